@@ -1,0 +1,3 @@
+from tastedrift.cli import main
+
+main()

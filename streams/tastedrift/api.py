@@ -1,0 +1,166 @@
+"""The engine for Python programs: records or a data frame in, the pipeline's outputs out."""
+
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import orjson
+
+from tastedrift.engine.local import LocalEngine
+from tastedrift.engine.store import MemoryStore
+from tastedrift.errors import TastedriftError
+from tastedrift.files.replace import replacing_in
+from tastedrift.records.dead_letters import DeadLetter, dead_letter
+from tastedrift.records.interactions import Batch, decode_interactions
+from tastedrift.records.items import Catalog
+from tastedrift.records.outputs import DriftEvent, Profile, Span
+from tastedrift.records.refusals import Refusal
+from tastedrift.records.times import from_seconds, parse_time
+from tastedrift.settings import Settings
+
+Records = Mapping[str, Any] | Iterable[Mapping[str, Any] | bytes] | Any
+"""One record, several (as mappings or JSON bytes), or a Polars or pandas data frame."""
+
+
+@dataclass
+class Outputs:
+    """What the pipeline would have published, as the dictionaries that `schemas/` describes."""
+
+    profiles: dict[str, Profile | None] = field(default_factory=dict)
+    """The current profile of each user who changed; None if they were forgotten or expired."""
+    drift_events: list[DriftEvent] = field(default_factory=list)
+    dead_letters: list[DeadLetter] = field(default_factory=list)
+
+
+class _Saved(msgspec.Struct, tag="tastedrift.Engine"):
+    records: dict[bytes, bytes]
+    catalog: dict[str, tuple[str, ...]]
+
+
+class Engine:
+    """Keeps every user's state in memory. Use it from one thread at a time.
+
+    `catalog` is a file, or items as records or a frame. Settings are given by name, as in
+    `Engine(period="week")`, or together as a `Settings`.
+    """
+
+    def __init__(
+        self,
+        catalog: Records | str | Path | None = None,
+        settings: Settings | None = None,
+        **named: Any,
+    ) -> None:
+        self.settings = Settings.of(vars(settings) | named if settings else named)
+        self._engine = LocalEngine(self.settings, Catalog(), MemoryStore())
+        if catalog is not None:
+            self.add_items(catalog)
+
+    def add_items(self, items: Records | str | Path) -> None:
+        """Add or replace items. A bad one raises TastedriftError."""
+        if isinstance(items, str | Path):
+            from tastedrift.files.catalog import read_catalog
+
+            read = read_catalog(Path(items))
+            for line, _, refusal in read.broken:
+                raise TastedriftError(f"{items}, line {line}: {refusal}")
+            items = read.records.values()
+        for index, record in enumerate(_as_json(items, "CATALOG")):
+            try:
+                self._engine.catalog.put(record)
+            except Refusal as refusal:
+                raise TastedriftError(f"item {index}: {refusal}") from None
+
+    def process(self, interactions: Records, *, sort: bool = True) -> Outputs:
+        """Apply interactions in time order or, with `sort=False`, as they come, like the worker."""
+        records, settings = _as_json(interactions, "LOG"), self.settings
+        now = from_seconds(time.time())
+        batch = decode_interactions(records, settings.zone, settings.rating_max, now)
+        if sort:
+            batch = batch.take(sorted(range(len(batch.times)), key=batch.times.__getitem__))
+        outputs = self._run(batch)
+        for index, refusal in batch.sorted_refusals():
+            letter = dead_letter(refusal, {"index": index}, records[index])
+            outputs.dead_letters.append(orjson.loads(letter))
+        return outputs
+
+    def advance(self, to: datetime | str | float) -> Outputs:
+        """Move event time on, which closes the periods of users who have fallen silent."""
+        try:
+            until = parse_time(to.isoformat() if isinstance(to, datetime) else to, self.settings.zone)
+        except Refusal as refusal:
+            raise TastedriftError(refusal.detail) from None
+        return self._run(Batch(), until)
+
+    def profile(self, user_id: str | int) -> Profile | None:
+        found: Profile | None = orjson.loads(self._engine.partition.describe(str(user_id)) or b"null")
+        return found
+
+    def profiles(self) -> Iterator[Profile]:
+        return map(orjson.loads, self._engine.partition.all_profiles())
+
+    def interests(self, user_id: str | int, periods: int) -> Span | None:
+        """The primary interests of the user's latest periods, or None if they have had no topic."""
+        if periods < 1:
+            raise TastedriftError("periods must be 1 or more")
+        text = self._engine.partition.describe(str(user_id), min(periods, 2**31))
+        found: Span | None = orjson.loads(text or b"null")
+        return found
+
+    def save(self, path: str | Path) -> None:
+        """Write the users' state and the catalog to one file."""
+        saved = _Saved(self._engine.store.records, self._engine.catalog.topics)
+        with replacing_in(Path(path).parent) as folder:
+            (folder / Path(path).name).write_bytes(msgspec.msgpack.encode(saved))
+
+    @classmethod
+    def load(cls, path: str | Path, settings: Settings | None = None, **named: Any) -> "Engine":
+        """Go on from a saved file. Settings are not in it; any that would misread it are refused."""
+        try:
+            saved = msgspec.msgpack.decode(Path(path).read_bytes(), type=_Saved)
+        except msgspec.DecodeError as error:
+            raise TastedriftError(f"{path} is not a saved engine: {error}") from None
+        engine = cls(None, settings, **named)
+        engine._engine = LocalEngine(engine.settings, Catalog(), MemoryStore(saved.records))
+        engine._engine.catalog.topics.update(saved.catalog)
+        return engine
+
+    def _run(self, batch: Batch, until: int = 0) -> Outputs:
+        outputs = Outputs()
+        for results in self._engine.run(batch, until):
+            for user, profile in results.profiles.items():
+                outputs.profiles[user] = orjson.loads(profile or b"null")
+            outputs.drift_events += [orjson.loads(event) for _, event in results.drift_events]
+        return outputs
+
+
+def _as_json(records: Records, shape_name: str) -> list[bytes]:
+    if isinstance(records, Mapping | bytes):
+        records = [records]
+    elif isinstance(records, str | Path):
+        raise TastedriftError("pass records or a data frame; `tastedrift run` reads log files")
+    elif hasattr(records, "columns"):
+        from tastedrift.files import tables
+
+        shape = getattr(tables, shape_name)
+        return tables.to_records(tables.name_columns(tables.from_frame(records), shape), shape)
+    return [record if isinstance(record, bytes) else _encode(record) for record in records]
+
+
+def _encode(record: object) -> bytes:
+    try:
+        return orjson.dumps(record, _plain, orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS)
+    except TypeError:
+        return ascii(record).encode()  # no JSON, so it becomes a dead letter
+
+
+def _plain(value: Any) -> object:
+    """What orjson does not know: pandas times, decimals, sets and other mappings."""
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, set | frozenset):
+        return sorted(value)
+    return value.isoformat() if hasattr(value, "isoformat") else float(value)

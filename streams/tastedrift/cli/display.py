@@ -1,0 +1,71 @@
+"""What commands show a person: progress, summaries and records."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from tastedrift.records.summary import Summary
+from tastedrift.records.times import format_time
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Callable[[float], None]]:
+    """Yields a function that takes the share of the work done. Draws only on a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(label, total=1)
+        yield lambda done: bar.update(task, completed=done)
+
+
+def show_summary(summary: Summary) -> None:
+    counts, refused = summary.counts, summary.refused
+    first, last = (format_time(time)[:10] for time in summary.span)
+    _row("events", summary.applied, f"from {first} to {last}")
+    _row("users", counts["users"])
+    _row("late", counts["late"], f"and {counts['out_of_order']:,} out of order in an open period")
+    if counts["duplicate"]:
+        _row("repeats", counts["duplicate"], "of an event_id, counted once")
+    if counts["forget"] or counts["forgotten"]:
+        _row("forgets", counts["forget"], f"and {counts['forgotten']:,} older events ignored")
+    _row("refused", refused.total())
+    for reason, count in refused.most_common():
+        example = summary.examples.get(reason)
+        _row("", count, f"{reason}, such as {example}" if example else reason)
+    _row("period drift", counts["period_drift"], "closes that changed or will change a top list")
+    _row("lifecycle", counts["lifecycle_drift"], "events that made a topic new, regular or old")
+
+
+def _row(label: str, count: int, remark: str = "") -> None:
+    click.echo(f"  {label:<13}{count:>11,}  {printable(remark)}".rstrip())
+
+
+def describe(record: Any) -> str:
+    """One line about a published record of any kind."""
+    match record:
+        case {"kind": "period", "before": before, "now": now, "observed": observed}:
+            what = f"{record['period']}: {', '.join(now)}"
+            what += f" (was {', '.join(before)})" if observed != "none" else ""
+            what += f"; next {', '.join(record['predicted'])}" if observed == "none" else ""
+        case {"kind": "lifecycle", "changes": changes}:
+            what = ", ".join(f"{c['topic']} {c['from'] or '-'} → {c['to'] or '-'}" for c in changes)
+        case {"primary": primary, "events": events}:
+            shares = ", ".join(f"{one['topic']} {one['share']:.0%}" for one in primary)
+            what = f"{events:,} events; {shares or 'no topics'}"
+        case {"reason": reason, "detail": detail, "origin": origin}:
+            return printable(f"{':'.join(map(str, origin.values()))}  {reason}: {detail}")
+        case _:
+            return printable(str(record))
+    return printable(f"{record['time'][:19]}  {record['user_id']}  {what}")
+
+
+def printable(text: str) -> str:
+    """Users' text with its control characters spelled out, so that it cannot drive the terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

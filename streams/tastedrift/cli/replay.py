@@ -1,0 +1,3 @@
+import click
+@click.command("replay")
+def command(): pass

@@ -1,0 +1,3 @@
+import click
+@click.command("worker")
+def command(): pass

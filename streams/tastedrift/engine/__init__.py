@@ -1,0 +1,1 @@
+"""A batch and its users' state in; outputs and new state out."""

@@ -1,0 +1,161 @@
+"""One partition's engine. The worker has one for each of its partitions; `run` has just one."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from tastedrift.engine import store as keys
+from tastedrift.engine.columns import NO_EVENTS, to_columns
+from tastedrift.engine.kernels import PERSON, TASK, Events, Outcome, make_rules
+from tastedrift.engine.rounds import Results, Rounds
+from tastedrift.engine.state import FORMAT_VERSION, user_id_in
+from tastedrift.engine.store import Changes, Store, user_hashes
+from tastedrift.engine.topic_table import TopicTable
+from tastedrift.engine.wake_lists import WakeLists
+from tastedrift.errors import TastedriftError
+from tastedrift.models.kernel import blank
+from tastedrift.models.tree.calendar import make_calendar, place_in_periods
+from tastedrift.records.interactions import Batch
+from tastedrift.records.items import Catalog
+from tastedrift.records.times import NEVER, parse_duration
+from tastedrift.settings import Settings
+
+_WOKEN_IN_A_STEP = 4_096
+_READ_AT_ONCE = 20_000
+
+
+class Header(msgspec.Struct):
+    """What a partition stores about itself."""
+
+    format: int
+    settings: dict[str, Any]
+    latest: int = 0  # of all event times
+    clock: int = 0  # the partition's time, which a slow source may hold behind `latest`
+    replayed_until: int = 0
+    expire_after: int = 0
+
+
+class Partition:
+    """Reads its store and never writes it: the caller must write each step's `changes` before the
+    next step, or else drop this object. Raises TastedriftError for state that it would misread."""
+
+    def __init__(self, store: Store, settings: Settings, catalog: Catalog) -> None:
+        self._store, self._settings = store, settings
+        self._saved_header = store.get_many([keys.PARTITION])[0]
+        self.header = _open_header(self._saved_header, settings)
+        self._rules = make_rules(settings)
+        self._calendar = make_calendar(settings.period, settings.timezone)
+        self._grace = parse_duration(settings.grace)
+        self._topics = TopicTable(store, catalog)
+        self._wake_lists = WakeLists(store)
+
+    def has_work(self, hold: int = NEVER) -> bool:
+        """Whether a step with no events would move the partition's time, or wake anyone."""
+        clock = self.header.clock
+        moves = min(self.header.latest, hold) > clock
+        return moves or self._wake_lists.any_due(clock) or self._expiry_changed()
+
+    def step(
+        self,
+        batch: Batch,
+        *,
+        replayed: Sequence[bool] | bool = False,
+        hold: int = NEVER,
+        profiles: bool = True,
+    ) -> Results:
+        """Apply a batch, and wake some of the users who are due; `has_work` says if more are left.
+
+        The partition's time follows the events, but not past `hold`. Events that turn out to be
+        unusable join `batch.refused`.
+        """
+        header = self.header
+        events, users, people = to_columns(batch, self._settings, self._topics, replayed)
+        if len(times := events.rows["time"]):
+            latest = np.maximum(np.maximum.accumulate(times), header.latest)
+            events.rows["clock"] = np.maximum(np.minimum(latest, hold), header.clock)
+            place_in_periods(self._calendar, events.rows, self._grace)
+            self.reach(int(latest[-1]))
+            self.reach(int(times.max(where=events.rows["replayed"], initial=0)), replayed=True)
+        header.clock = max(header.clock, min(header.latest, hold))
+
+        rounds = self._rounds(header.clock, profiles)
+        changes = rounds.results.changes
+        rounds.run(users, user_hashes(users), people, events, history=False)
+        if self._expiry_changed():
+            self._wake_everyone(changes)
+        self._visit(rounds, self._wake_lists.take_due(changes, header.clock, _WOKEN_IN_A_STEP))
+        for time, hashes in rounds.wakes.items():
+            self._wake_lists.add(changes, time, hashes)
+        self._topics.save(changes)
+        if (encoded := msgspec.msgpack.encode(header)) != self._saved_header:
+            changes[keys.PARTITION] = self._saved_header = encoded
+        return _with_outcomes(rounds.finish(), events)
+
+    def reach(self, time: int, replayed: bool = False) -> None:
+        """Note that event time has come this far. The next step acts on it."""
+        self.header.latest = max(self.header.latest, time)
+        if replayed:
+            self.header.replayed_until = max(self.header.replayed_until, time)
+
+    def describe(self, user: str, periods: int = 0) -> bytes | None:
+        """A user's profile, or with `periods` their interests over that many; None if unknown."""
+        return self._describe(user_hashes([user]), periods).get(user)
+
+    def all_profiles(self) -> Iterator[bytes]:
+        hashes = (key[1:] for key, _ in self._store.scan(keys.CURRENT))
+        while some := list(islice(hashes, _READ_AT_ONCE)):
+            yield from filter(None, self._describe(some, 0).values())
+
+    def _describe(self, hashes: list[bytes], periods: int) -> dict[str, bytes | None]:
+        rounds = self._rounds(clock=-1, profiles=True, window=periods)  # at -1 nothing is due
+        self._visit(rounds, hashes, changed=True, history=periods > 0)
+        return rounds.results.profiles
+
+    def _rounds(self, clock: int, profiles: bool, window: int = 0) -> Rounds:
+        until = self.header.replayed_until
+        task = blank(TASK, clock=clock, replayed_until=until, profiles=profiles, window=window)
+        return Rounds(self._store, self._rules, self._topics.tree(), self._calendar, task)
+
+    def _visit(
+        self, rounds: Rounds, hashes: list[bytes], changed: bool = False, history: bool = True
+    ) -> None:
+        """Run those of the users who exist, with no events."""
+        if not hashes:
+            return
+        stored = zip(hashes, rounds.read(keys.CURRENT, hashes), strict=True)
+        users = {hash_: user_id_in(current) for hash_, current in stored if current}
+        people = np.zeros(len(users), PERSON)
+        people["changed"] = changed
+        rounds.run(list(users.values()), list(users), people, NO_EVENTS, history)
+
+    def _expiry_changed(self) -> bool:
+        return bool(self.header.expire_after != self._rules.expire_after)
+
+    def _wake_everyone(self, changes: Changes) -> None:
+        self.header.expire_after = int(self._rules.expire_after)
+        if self.header.expire_after:
+            self._wake_lists.add(changes, 0, [key[1:] for key, _ in self._store.scan(keys.CURRENT)])
+
+
+def _open_header(stored: bytes | None, settings: Settings) -> Header:
+    if stored is None:
+        expire_after = parse_duration(settings.expire_after)
+        return Header(FORMAT_VERSION, settings.state_shapers(), expire_after=expire_after)
+    fields = msgspec.msgpack.decode(stored)
+    if fields["format"] != FORMAT_VERSION:
+        raise TastedriftError(
+            f"the stored state has format {fields['format']}, and this release reads "
+            f"{FORMAT_VERSION}; upgrade tastedrift"
+        )
+    header = msgspec.convert(fields, Header)
+    settings.check_against(header.settings)
+    return header
+
+
+def _with_outcomes(results: Results, events: Events) -> Results:
+    outcomes = np.bincount(events.rows["outcome"][events.order], minlength=len(Outcome)).tolist()
+    results.counts.update({outcome.name.lower(): outcomes[outcome] for outcome in Outcome})
+    return results

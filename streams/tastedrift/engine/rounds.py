@@ -1,0 +1,139 @@
+"""Gather users' stored records, run the kernel over them, and scatter what it wrote."""
+
+import threading
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from itertools import chain
+
+import numpy as np
+
+from tastedrift.engine import store as keys
+from tastedrift.engine.kernels import Events, run_people
+from tastedrift.engine.state import WORKSPACE, new_user
+from tastedrift.engine.store import Changes, Store, read_through
+from tastedrift.models.kernel import Record, Rows, blank
+from tastedrift.models.output import OUTPUT, Piece
+from tastedrift.models.topic_tree import TopicTree
+from tastedrift.models.tree.calendar import Calendar
+
+_PEOPLE_AT_ONCE = 2_048
+_RECORDS = {Piece.CURRENT: keys.CURRENT, Piece.HISTORY: keys.HISTORY, Piece.EVENT_IDS: keys.EVENT_IDS}
+_FINDINGS = (Piece.PERIOD_DRIFT, Piece.LIFECYCLE_DRIFT)
+
+
+class _Scratch(threading.local):
+    def __init__(self) -> None:
+        self.out = blank(OUTPUT)
+        self.work_bytes = np.zeros(WORKSPACE.itemsize, np.uint8)
+        self.work = self.work_bytes.view(WORKSPACE)[0]
+
+
+_scratch = _Scratch()
+
+
+@dataclass
+class Results:
+    """What one step produced. Outputs are JSON, beside the id of their user."""
+
+    changes: Changes = field(default_factory=dict)
+    profiles: dict[str, bytes | None] = field(default_factory=dict)  # None: the user is gone
+    drift_events: list[tuple[str, bytes]] = field(default_factory=list)
+    counts: Counter[str] = field(default_factory=Counter)
+
+
+@dataclass
+class Rounds:
+    """Runs groups of users against a store, as if each group's changes had been written."""
+
+    store: Store
+    rules: Record
+    topics: TopicTree
+    calendar: Calendar
+    task: Record
+    results: Results = field(default_factory=Results)
+    wakes: defaultdict[int, list[bytes]] = field(default_factory=lambda: defaultdict(list))
+    _orders: list[Rows] = field(default_factory=list)
+
+    def run(
+        self, users: list[str], hashes: list[bytes], people: Rows, events: Events, history: bool
+    ) -> None:
+        """Without `history`, closed periods are read only for the users who turn out to need them."""
+        people["hash"] = np.frombuffer(b"".join(hashes), ">u8")[::2]
+        older_ids = bool(events.rows["id"].any())
+        for start in range(0, len(users), _PEOPLE_AT_ONCE):
+            part = slice(start, start + _PEOPLE_AT_ONCE)
+            names, ids, group, with_history = users[part], hashes[part], people[part], history
+            while names:
+                stored = self._gather(names, ids, group, with_history, older_ids)
+                run_people(
+                    *(_scratch.out, _scratch.work, _scratch.work_bytes),
+                    *(self.rules, self.topics, self.calendar, self.task, group, stored, events),
+                )
+                self._scatter(names, ids, group)
+                left = np.flatnonzero(~group["done"]).tolist()
+                names, ids = [names[i] for i in left], [ids[i] for i in left]
+                group, with_history = group[left], True
+
+    def finish(self) -> Results:
+        """The results, with findings in the order of their times and each user's in their own."""
+        if found := self.results.drift_events:
+            order = np.argsort(np.concatenate(self._orders), kind="stable")
+            self.results.drift_events = [found[i] for i in order.tolist()]
+        return self.results
+
+    def read(self, prefix: bytes, hashes: list[bytes]) -> list[bytes | None]:
+        return read_through(self.results.changes, self.store, [prefix + hash_ for hash_ in hashes])
+
+    def _gather(
+        self, users: list[str], hashes: list[bytes], people: Rows, history: bool, older_ids: bool
+    ) -> Rows:
+        current = self.read(keys.CURRENT, hashes)
+        people["exists"] = people["existed"] = np.array(list(map(bool, current)))
+        if new := np.flatnonzero(~people["existed"]).tolist():
+            marks = self.read(keys.FORGOTTEN, [hashes[row] for row in new])
+            people["not_before"][new] = [int.from_bytes(mark) if mark else 0 for mark in marks]
+            for row in new:
+                current[row] = new_user(users[row])
+        wanted = {"current": current}
+        if history:
+            wanted["history"] = self.read(keys.HISTORY, hashes)
+        if older_ids:
+            wanted["older_ids"] = self.read(keys.EVENT_IDS, hashes)
+        end = 0
+        for name, records in wanted.items():
+            lengths = np.array([len(record) if record else 0 for record in records])
+            ends = end + np.cumsum(lengths)
+            people[name]["start"], people[name]["end"], end = ends - lengths, ends, ends[-1]
+        return np.frombuffer(bytearray().join(filter(None, chain(*wanted.values()))), np.uint8)
+
+    def _scatter(self, users: list[str], hashes: list[bytes], people: Rows) -> None:
+        out, results = _scratch.out, self.results
+        pieces = out["pieces"]["rows"][: out["pieces"]["n"]]
+        text, kinds = out["text"][: out["used"]].tobytes(), pieces["kind"]
+        found = np.bincount(kinds, minlength=len(Piece)).tolist()
+
+        def cut(which: Rows) -> "zip[tuple[int, int, int]]":
+            rows, starts, ends = (pieces[name][which].tolist() for name in ("person", "start", "end"))
+            return zip(rows, starts, ends, strict=True)
+
+        # First, because whatever else was written for an erased user comes from their next life.
+        for row in pieces["person"][kinds == Piece.ERASED].tolist():
+            results.changes.update({prefix + hashes[row]: None for prefix in _RECORDS.values()})
+            results.profiles[users[row]] = None
+            if not_before := int(people[row].not_before):
+                results.changes[keys.FORGOTTEN + hashes[row]] = not_before.to_bytes(8)
+        for kind, prefix in _RECORDS.items():
+            if found[kind]:
+                results.changes |= {prefix + hashes[i]: text[a:b] for i, a, b in cut(kinds == kind)}
+        if found[Piece.PROFILE]:
+            results.profiles |= {users[i]: text[a:b] for i, a, b in cut(kinds == Piece.PROFILE)}
+        if any(found[kind] for kind in _FINDINGS):
+            findings = kinds >= Piece.PERIOD_DRIFT
+            results.drift_events += [(users[i], text[a:b]) for i, a, b in cut(findings)]
+            self._orders.append(pieces["order"][findings])
+            results.counts.update({kind.name.lower(): found[kind] for kind in _FINDINGS})
+
+        results.counts["users"] += int(people["exists"].sum() - people["existed"].sum())
+        waking = np.flatnonzero(people["wake"])
+        for row, time in zip(waking.tolist(), people["wake"][waking].tolist(), strict=True):
+            self.wakes[time].append(hashes[row])

@@ -1,0 +1,113 @@
+"""A user's state: the records that kernels work in, and the format that stores them.
+
+A stored record is the format's version, then sections. A section is its length and the bytes of
+one record of the workspace, up to its last row in use. A record that ends early leaves the rest
+empty, so a new model adds its sections at the end of a list, and older state still opens.
+"""
+
+import struct
+
+import msgspec
+import numpy as np
+
+from tastedrift.models.kernel import Record, Rows, kernel, listing, record
+from tastedrift.models.lifecycle import stages
+from tastedrift.models.output import USER, copy_bytes, end_piece, put_byte, put_span
+from tastedrift.models.tree import state as tree
+from tastedrift.records import limits
+
+FORMAT_VERSION = 1
+RECENT_IDS = 64
+
+WORKSPACE = record(
+    user=USER,
+    track=record(
+        last_event="i8",
+        not_before="i8",  # events before this time belong to a life that was forgotten
+        listed="i8",  # the time of the wake list that the user is on
+        has_history="?",
+    ),
+    recent_ids=listing("i8", RECENT_IDS),
+    older_ids=listing("i8", limits.EVENT_IDS + RECENT_IDS),
+    tree=tree.STATE,
+    lifecycle=stages.STATE,
+)
+
+
+def _layout(*paths: str) -> Rows:
+    """Where each section lies in the workspace's bytes."""
+    sections = []
+    for path in paths:
+        dtype, start = WORKSPACE, 0
+        for name in path.split("."):
+            dtype, start = dtype[name], start + dtype.fields[name][1]  # type: ignore[index]
+        rows = dtype["rows"] if "rows" in (dtype.names or ()) else np.dtype("V0")
+        sections.append((start, dtype.itemsize - rows.itemsize, rows.base.itemsize, dtype.itemsize))
+    return np.array(sections, record(start="i8", head="i8", row="i8", capacity="i8"))
+
+
+CURRENT_LAYOUT = _layout(
+    "user",
+    "track",
+    "recent_ids",
+    "tree.open",
+    "tree.primary",
+    "tree.long_term",
+    "tree.predicted",
+    "lifecycle.live",
+)
+HISTORY_LAYOUT = _layout("tree.slots", "tree.tallies", "tree.averages")
+EVENT_IDS_LAYOUT = _layout("older_ids")
+
+_USER_HEAD = int(CURRENT_LAYOUT[0].head)
+_START = struct.Struct(f"<BI{_USER_HEAD - 4}xI")
+
+
+def new_user(user_id: str) -> bytes:
+    """The current record of a user who has done nothing yet."""
+    quoted = msgspec.json.encode(user_id)
+    return _START.pack(FORMAT_VERSION, _USER_HEAD + len(quoted), len(quoted)) + quoted
+
+
+def user_id_in(current: bytes) -> str:
+    length = _START.unpack_from(current)[-1]
+    return msgspec.json.decode(current[_START.size : _START.size + length], type=str)
+
+
+@kernel
+def unpack(workspace: Rows, layout: Rows, stored: Rows) -> None:
+    """Load one stored record, which may be empty, into the workspace's bytes."""
+    if len(stored) and stored[0] != FORMAT_VERSION:
+        raise ValueError("a user's stored record has an unknown format")
+    place = 1
+    for section in layout:
+        target, length = workspace[section.start :], 0
+        if place + 4 <= len(stored):
+            length = _read_length(stored, place)
+            if length > section.capacity or place + 4 + length > len(stored):
+                raise ValueError("a user's stored record is damaged")
+            copy_bytes(stored[place + 4 : place + 4 + length], target)
+            place += 4 + length
+        for i in range(length, section.head):
+            target[i] = 0
+
+
+@kernel
+def pack(out: Record, workspace: Rows, layout: Rows, piece: int) -> None:
+    put_byte(out, FORMAT_VERSION)
+    for section in layout:
+        length = section.head
+        if section.row:
+            length += section.row * _read_length(workspace, section.start + section.head - 4)
+        for shift in range(0, 32, 8):
+            put_byte(out, length >> shift & 255)
+        put_span(out, workspace, section.start, section.start + length)
+    end_piece(out, piece, 0)
+
+
+@kernel
+def _read_length(source: Rows, place: int) -> int:
+    length = 0
+    for i in range(4):
+        length |= int(source[place + i]) << 8 * i
+    return length

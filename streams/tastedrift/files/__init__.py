@@ -1,0 +1,1 @@
+"""Reading logs and catalogs, and the run without a broker."""

@@ -1,0 +1,17 @@
+"""One interaction, as kernels see it."""
+
+from tastedrift.models.kernel import record
+
+EVENT = record(
+    time="i8",
+    clock="i8",  # the partition's time once this event has arrived
+    period="i4",  # of the calendar; 0 where periods are counted in transactions
+    due="i8",  # when the partition's time closes that period, should this event open it
+    weight="f8",  # explicit
+    first_topic="i8",  # its topics and their ancestors are a run in the batch's topic numbers
+    topic_count="i4",
+    id="i8",  # a hash of `event_id`; 0 for none
+    forget="?",
+    replayed="?",
+    outcome="u1",
+)

@@ -1,0 +1,1 @@
+"""What comes in and goes out: shapes, checks and limits."""

@@ -1,0 +1,48 @@
+"""Items, and the catalog that holds their topics."""
+
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from tastedrift.records.refusals import Id, decode
+from tastedrift.records.topics import Topics, with_ancestors
+
+
+class Item(msgspec.Struct, gc=False):
+    """Something that users interact with. Keyed by `item_id`; a null value deletes it."""
+
+    item_id: Id
+    topics: Annotated[Topics | None, Meta(description="Levels are joined by ` > `.")] = None
+    title: str | int | float | None = None
+    text: str | None = None
+    attributes: dict[str, str | int | float | bool | None] | None = None
+
+
+_DECODER = msgspec.json.Decoder(Item, strict=False)
+
+
+def decode_item(value: bytes | None) -> tuple[str, tuple[str, ...]]:
+    """An item's id, and its topics with their ancestors. May raise Refusal."""
+    item = decode(_DECODER, value)
+    return str(item.item_id), with_ancestors(item.topics or ())
+
+
+class Catalog:
+    """The topics of each item. `version` rises with each change, so that caches can follow."""
+
+    def __init__(self) -> None:
+        self.topics: dict[str, tuple[str, ...]] = {}
+        self.version = 0
+
+    def put(self, value: bytes) -> str:
+        """Add or replace an item, and return its id. May raise Refusal."""
+        item_id, topics = decode_item(value)
+        if self.topics.get(item_id) != topics:
+            self.topics[item_id] = topics
+            self.version += 1
+        return item_id
+
+    def delete(self, item_id: str) -> None:
+        self.topics.pop(item_id, None)
+        self.version += 1

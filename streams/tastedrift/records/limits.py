@@ -1,0 +1,17 @@
+"""Limits on input and on state. Together they keep every record we write under 1 MB."""
+
+RECORD_BYTES = 262_144
+NESTING = 100
+ID_LENGTH = 512
+TOPIC_NAME_BYTES = 500  # the full path, as JSON writes it
+TOPIC_DEPTH = 16
+LIST_LENGTH = 1_000  # of a basket, of `shown`, of `topics`
+EVENT_TOPICS = 1_000  # with their ancestors
+
+PERIOD_TOPICS = 5_000  # of one user, in the open period and in the prediction
+HISTORY_TALLIES = 20_000  # of one user, over all closed slots
+LIFECYCLE_TOPICS = 1_500
+PRIMARY_INTERESTS = 50
+EVENT_IDS = 100_000
+
+MESSAGE_BYTES = 1_000_000

@@ -1,0 +1,76 @@
+"""The shapes of what the engine publishes. The kernels write them; `schemas/` comes from here."""
+
+from typing import Annotated, Literal, TypedDict
+
+from msgspec import Meta
+
+Time = Annotated[str, Meta(extra_json_schema={"format": "date-time"})]
+Stage = Literal["sporadic", "new", "regular", "old", "past"]
+Drift = Literal["none", "implicit", "explicit"]
+
+
+class Interest(TypedDict):
+    """A topic's weight in a window, and that weight over the sum of the top-level weights."""
+
+    topic: str
+    weight: float
+    share: float
+
+
+class Staged(TypedDict):
+    stage: Stage
+    weight: float
+
+
+class Profile(TypedDict):
+    """What a user is interested in now. Keyed by user; a null value means forgotten or expired."""
+
+    user_id: str
+    time: Time
+    events: Annotated[int, Meta(description="Interactions applied.")]
+    primary: Annotated[list[Interest], Meta(description="Of the latest period with topics.")]
+    primary_long_term: Annotated[list[Interest], Meta(description="As of the last close.")]
+    predicted: Annotated[list[Interest], Meta(description="For the period after the last close.")]
+    lifecycle: dict[str, Staged]
+
+
+class Finding(TypedDict):
+    id: Annotated[str, Meta(description="Unique, and the same whenever the same log is run.")]
+    user_id: str
+    time: Time
+    replayed: Annotated[bool, Meta(description="True if it comes from `tastedrift replay`.")]
+
+
+class PeriodDrift(Finding):
+    """A period closed whose primary interests differ from the earlier or the predicted ones."""
+
+    kind: Literal["period"]
+    period: Annotated[str, Meta(examples=["2026-03", "2026-W10", "2026-03-01", "7"])]
+    horizon: Annotated[int, Meta(description="How many periods `now` and `before` each cover.")]
+    observed: Annotated[Drift, Meta(description="`now` against `before`.")]
+    forecast: Annotated[Drift, Meta(description="`now` against `predicted`.")]
+    before: list[str]
+    now: list[str]
+    predicted: list[str]
+
+
+StageChange = TypedDict("StageChange", {"topic": str, "from": Stage | None, "to": Stage | None})
+
+
+class LifecycleDrift(Finding):
+    """One interaction moved topics from or to `new`, `regular` or `old`."""
+
+    kind: Literal["lifecycle"]
+    changes: list[StageChange]
+
+
+DriftEvent = PeriodDrift | LifecycleDrift
+
+
+class Span(TypedDict):
+    """A user's primary interests over several periods, and the periods really covered."""
+
+    first: str
+    last: str
+    periods: int
+    interests: list[Interest]

@@ -1,0 +1,55 @@
+"""Why a record is refused, and the checks that every kind of input shares."""
+
+import re
+from itertools import accumulate
+from typing import Annotated, Literal, TypeVar
+
+import msgspec
+
+from tastedrift.records import limits
+
+Reason = Literal["malformed", "invalid", "too-large", "bad-time", "future-time", "unknown-item"]
+Id = Annotated[str, msgspec.Meta(min_length=1, max_length=limits.ID_LENGTH)] | int
+
+_Shape = TypeVar("_Shape")
+_STRING = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.DOTALL)
+_BRACKET = re.compile(rb"[][{}]")
+
+
+class Refusal(Exception):
+    """One record cannot be used. The rest of its batch goes on."""
+
+    def __init__(self, reason: Reason, detail: str) -> None:
+        super().__init__(detail)
+        self.reason = reason
+        self.detail = detail
+
+
+def decode(decoder: msgspec.json.Decoder[_Shape], value: bytes | None) -> _Shape:
+    """Read one JSON record, or raise Refusal."""
+    if not value:
+        raise Refusal("malformed", "the record is empty")
+    if len(value) > 2 * limits.NESTING:
+        _check_size(value)
+    try:
+        return decoder.decode(value)
+    except msgspec.ValidationError as error:
+        raise Refusal("invalid", str(error)) from None
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise Refusal("malformed", str(error)) from None
+
+
+def _check_size(value: bytes) -> None:
+    if len(value) > limits.RECORD_BYTES:
+        raise Refusal("too-large", f"{len(value):,} bytes; the limit is {limits.RECORD_BYTES:,}")
+    if value.count(b"[") + value.count(b"{") > limits.NESTING:
+        brackets = _BRACKET.findall(_STRING.sub(b"", value))
+        depths = accumulate(1 if bracket in b"[{" else -1 for bracket in brackets)
+        if max(depths, default=0) > limits.NESTING:
+            raise Refusal("too-large", f"nested more than {limits.NESTING} levels deep")
+
+
+def quoted(value: object) -> str:
+    """A user's value as it may stand in a message: short, and without control characters."""
+    text = repr(value)
+    return text if len(text) <= 80 else f"{text[:79]}…"
