@@ -64,10 +64,7 @@ class Engine:
         if isinstance(items, str | Path):
             from tastedrift.files.catalog import read_catalog
 
-            read = read_catalog(Path(items))
-            for line, _, refusal in read.broken:
-                raise TastedriftError(f"{items}, line {line}: {refusal}")
-            items = read.records.values()
+            items = read_catalog(Path(items)).whole().records.values()
         for index, record in enumerate(_as_json(items, "CATALOG")):
             try:
                 self._engine.catalog.put(record)
@@ -90,20 +87,24 @@ class Engine:
     def advance(self, to: datetime | str | float) -> Outputs:
         """Move event time on, which closes the periods of users who have fallen silent."""
         try:
-            until = parse_time(to.isoformat() if isinstance(to, datetime) else to, self.settings.zone)
+            until = parse_time(
+                to.isoformat() if isinstance(to, datetime) else to, self.settings.zone
+            )
         except Refusal as refusal:
             raise TastedriftError(refusal.detail) from None
         return self._run(Batch(), until)
 
     def profile(self, user_id: str | int) -> Profile | None:
-        found: Profile | None = orjson.loads(self._engine.partition.describe(str(user_id)) or b"null")
+        found: Profile | None = orjson.loads(
+            self._engine.partition.describe(str(user_id)) or b"null"
+        )
         return found
 
     def profiles(self) -> Iterator[Profile]:
         return map(orjson.loads, self._engine.partition.all_profiles())
 
     def interests(self, user_id: str | int, periods: int) -> Span | None:
-        """The primary interests of the user's latest periods, or None if they have had no topic."""
+        """The primary interests of the user's latest periods; None if they had no topic."""
         if periods < 1:
             raise TastedriftError("periods must be 1 or more")
         text = self._engine.partition.describe(str(user_id), min(periods, 2**31))

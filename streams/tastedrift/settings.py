@@ -29,7 +29,9 @@ class UserSettings:
 
     event_id_window: Annotated[
         int,
-        about("A repeat of one of a user's last so many ids is dropped.", ge=1, le=limits.EVENT_IDS),
+        about(
+            "A repeat of one of a user's last so many ids is dropped.", ge=1, le=limits.EVENT_IDS
+        ),
     ] = 5_000
     expire_after: Annotated[
         Duration, about("Delete users idle for this long, in event time. 0 keeps them.")
@@ -40,9 +42,9 @@ class UserSettings:
 class ClusterSettings:
     """The Kafka cluster"""
 
-    brokers: Annotated[
-        str, about("Bootstrap servers, as `host:port,host:port`.", min_length=1)
-    ] = "127.0.0.1:9092"
+    brokers: Annotated[str, about("Bootstrap servers, as `host:port,host:port`.", min_length=1)] = (
+        "127.0.0.1:9092"
+    )
     app: Annotated[
         str,
         about("The consumer group, and the prefix of every topic.", pattern=r"^[\w.-]{1,200}$"),
@@ -79,7 +81,7 @@ class WorkerSettings:
         "tastedrift-state"
     )
     host: Annotated[str, about("Address that HTTP listens on.", min_length=1)] = "127.0.0.1"
-    port: Annotated[int, about("Its port.", ge=0, le=65_535)] = 6066
+    port: Annotated[int, about("Its port; 0 takes a free one.", ge=0, le=65_535)] = 6066
     standbys: Annotated[
         int, about("Other workers that keep a live copy of each partition.", ge=0)
     ] = 1
@@ -95,6 +97,10 @@ class WorkerSettings:
     give_up_after: Annotated[
         Duration, about("A worker that makes no progress for this long exits with the cause.")
     ] = "2m"
+    log_level: Annotated[
+        Literal["debug", "info", "warning"],
+        about("`warning`, `info`, or `debug`, which adds what Faust and aiokafka report."),
+    ] = "info"
     skip_lost_input: Annotated[
         bool, about("Go on although input was deleted before it was read.")
     ] = False

@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+from contextlib import suppress
 
 import click
 
@@ -30,19 +31,31 @@ def main() -> None:
     # Idle BLAS threads spin, and nothing here multiplies large matrices.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        sys.exit(tastedrift(prog_name="tastedrift", standalone_mode=False))
+        code = tastedrift(prog_name="tastedrift", standalone_mode=False) or 0
     except click.exceptions.NoArgsIsHelpError as request:
         click.echo(request.format_message())
+        code = 0
     except click.ClickException as error:
-        _fail(error.format_message(), error.exit_code)
+        code = _fail(error.format_message(), error.exit_code)
     except click.Abort:
-        _fail("interrupted", 130)
+        code = _fail("interrupted", 130)
     except TastedriftError as error:
-        _fail(str(error), 1)
+        code = _fail(str(error))
     except OSError as error:
-        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
+        code = _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except Exception as error:
+        kafka = sys.modules.get("confluent_kafka")
+        if kafka and isinstance(error, kafka.KafkaException):
+            code = _fail(f"Kafka: {error.args[0].str()}")
+        else:
+            logging.exception("tastedrift: this is a bug")
+            code = 70
+    with suppress(OSError):
+        sys.stdout.flush()
+    # Not sys.exit, which would wait for threads that may be waiting for Kafka.
+    os._exit(code)
 
 
-def _fail(message: str, code: int) -> None:
+def _fail(message: str, code: int = 1) -> int:
     click.echo(f"tastedrift: {' '.join(message.split())}", err=True)
-    sys.exit(code)
+    return code

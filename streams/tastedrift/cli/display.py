@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import click
+import orjson
 
 from tastedrift.records.summary import Summary
 from tastedrift.records.times import format_time
@@ -47,6 +48,20 @@ def _row(label: str, count: int, remark: str = "") -> None:
     click.echo(f"  {label:<13}{count:>11,}  {printable(remark)}".rstrip())
 
 
+def record_line(key: bytes | None, value: bytes | None, as_json: bool) -> bytes:
+    if value is None:
+        deleted = (key or b"").decode(errors="replace")
+        if as_json:
+            return orjson.dumps({"key": deleted, "deleted": True}) + b"\n"
+        return printable(f"{deleted} was deleted").encode() + b"\n"
+    if as_json:
+        return value.replace(b"\n", b" ") + b"\n"
+    try:
+        return describe(orjson.loads(value)).encode() + b"\n"
+    except (orjson.JSONDecodeError, KeyError, TypeError, AttributeError):  # input can be anything
+        return printable(value.decode(errors="replace")).encode() + b"\n"
+
+
 def describe(record: Any) -> str:
     """One line about a published record of any kind."""
     match record:
@@ -62,7 +77,7 @@ def describe(record: Any) -> str:
         case {"reason": reason, "detail": detail, "origin": origin}:
             return printable(f"{':'.join(map(str, origin.values()))}  {reason}: {detail}")
         case _:
-            return printable(str(record))
+            return printable(orjson.dumps(record).decode())
     return printable(f"{record['time'][:19]}  {record['user_id']}  {what}")
 
 

@@ -1,4 +1,4 @@
-"""Repeats of an `event_id`. The newest ids ride in the current record, so few events write the rest."""
+"""Repeats of an `event_id`. The newest ride in the current record, so few events write the rest."""
 
 from tastedrift.engine.state import RECENT_IDS
 from tastedrift.models.kernel import Record, Rows, kernel

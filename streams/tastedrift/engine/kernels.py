@@ -121,7 +121,9 @@ def run_people(
                 person.save_history = person.has_history = work.track.has_history = True
             if closes:
                 replayed = work.tree.open.due <= task.replayed_until
-                periods.close_period(out, work.user, work.tree, rules.tree, topics, calendar, replayed)
+                periods.close_period(
+                    out, work.user, work.tree, rules.tree, topics, calendar, replayed
+                )
             elif counts:
                 _apply(out, work, rules, topics, calendar, person, event, events.topics)
             elif not more:

@@ -17,7 +17,11 @@ from tastedrift.models.topic_tree import TopicTree
 from tastedrift.models.tree.calendar import Calendar
 
 _PEOPLE_AT_ONCE = 2_048
-_RECORDS = {Piece.CURRENT: keys.CURRENT, Piece.HISTORY: keys.HISTORY, Piece.EVENT_IDS: keys.EVENT_IDS}
+_RECORDS = {
+    Piece.CURRENT: keys.CURRENT,
+    Piece.HISTORY: keys.HISTORY,
+    Piece.EVENT_IDS: keys.EVENT_IDS,
+}
 _FINDINGS = (Piece.PERIOD_DRIFT, Piece.LIFECYCLE_DRIFT)
 
 
@@ -57,7 +61,7 @@ class Rounds:
     def run(
         self, users: list[str], hashes: list[bytes], people: Rows, events: Events, history: bool
     ) -> None:
-        """Without `history`, closed periods are read only for the users who turn out to need them."""
+        """Without `history`, closed periods are read only for those who turn out to need them."""
         people["hash"] = np.frombuffer(b"".join(hashes), ">u8")[::2]
         older_ids = bool(events.rows["id"].any())
         for start in range(0, len(users), _PEOPLE_AT_ONCE):
@@ -66,8 +70,16 @@ class Rounds:
             while names:
                 stored = self._gather(names, ids, group, with_history, older_ids)
                 run_people(
-                    *(_scratch.out, _scratch.work, _scratch.work_bytes),
-                    *(self.rules, self.topics, self.calendar, self.task, group, stored, events),
+                    _scratch.out,
+                    _scratch.work,
+                    _scratch.work_bytes,
+                    self.rules,
+                    self.topics,
+                    self.calendar,
+                    self.task,
+                    group,
+                    stored,
+                    events,
                 )
                 self._scatter(names, ids, group)
                 left = np.flatnonzero(~group["done"]).tolist()
@@ -113,7 +125,9 @@ class Rounds:
         found = np.bincount(kinds, minlength=len(Piece)).tolist()
 
         def cut(which: Rows) -> "zip[tuple[int, int, int]]":
-            rows, starts, ends = (pieces[name][which].tolist() for name in ("person", "start", "end"))
+            rows, starts, ends = (
+                pieces[name][which].tolist() for name in ("person", "start", "end")
+            )
             return zip(rows, starts, ends, strict=True)
 
         # First, because whatever else was written for an erased user comes from their next life.

@@ -48,7 +48,9 @@ class TopicTable:
         if self._catalog_version != self._catalog.version or self._runs_made > _CACHED_RUNS:
             self._forget_runs()
         of_item, of_topics = self._item_runs.get, self._topic_runs.get
-        runs = [of_item(e.item_id) if e.topics is None else of_topics(e.topics) for e in batch.events]
+        runs = [
+            of_item(e.item_id) if e.topics is None else of_topics(e.topics) for e in batch.events
+        ]
         if None in runs:
             for row in [row for row, run in enumerate(runs) if run is None]:
                 try:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from tastedrift.errors import TastedriftError
 from tastedrift.files.reader import BrokenRow, read_records
 from tastedrift.files.tables import CATALOG
 from tastedrift.records.items import Catalog
@@ -15,6 +16,12 @@ class CatalogFile:
     catalog: Catalog = field(default_factory=Catalog)
     records: dict[str, bytes] = field(default_factory=dict)
     broken: list[BrokenRow] = field(default_factory=list)
+
+    def whole(self) -> "CatalogFile":
+        """For callers with nowhere to put dead letters: raises TastedriftError for a bad row."""
+        for line, _, refusal in self.broken:
+            raise TastedriftError(f"{self.path}, line {line}: {refusal}")
+        return self
 
 
 def read_catalog(path: Path) -> CatalogFile:

@@ -60,7 +60,9 @@ def read_log(
     rows = pl.concat(parts).sort("time", maintain_order=True)
     if rows["time"].null_count() == len(rows):
         if len(rows):
-            refused = decode_interactions([rows["record"][0]], zone, settings.rating_max, now).refused
+            refused = decode_interactions(
+                [rows["record"][0]], zone, settings.rating_max, now
+            ).refused
             broken = [(rows["line"][0], b"", refused[0][1])]
         cause = f"; line {broken[0][0]}: {broken[0][2]}" if broken else ""
         raise TastedriftError(f"{path} has no usable row{cause}")

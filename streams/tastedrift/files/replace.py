@@ -10,7 +10,7 @@ from tastedrift.errors import TastedriftError
 
 @contextmanager
 def replacing_in(folder: Path) -> Iterator[Path]:
-    """Yields an empty folder. If the block succeeds, its files replace their namesakes in `folder`."""
+    """Yields an empty folder. If all goes well, its files replace their namesakes in `folder`."""
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder, prefix=".unfinished-") as name:
         yield Path(name)

@@ -41,7 +41,9 @@ def run_log(
         def refuse(path: Path, rows: list[BrokenRow]) -> None:
             for line, record, refusal in rows:
                 summary.refuse(refusal, f"{path.name}, line {line}")
-                _write(dead_letters, [dead_letter(refusal, {"file": str(path), "line": line}, record)])
+                _write(
+                    dead_letters, [dead_letter(refusal, {"file": str(path), "line": line}, record)]
+                )
 
         if items:
             refuse(items.path, items.broken)
@@ -57,7 +59,9 @@ def run_log(
             on_progress(number * _BATCH_ROWS / len(log.rows))
         if not summary.used:
             hint = "; pass --catalog" if "unknown-item" in summary.examples and not items else ""
-            raise TastedriftError(f"every row of {log.path} was refused: {summary.main_cause}{hint}")
+            raise TastedriftError(
+                f"every row of {log.path} was refused: {summary.main_cause}{hint}"
+            )
         _write(profiles, engine.partition.all_profiles())
     return summary
 

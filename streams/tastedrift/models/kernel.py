@@ -33,7 +33,7 @@ def kernel(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Res
 
 
 def entry_point(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
-    """Compile a function that Python calls, and keep it on disk until any kernel's source changes."""
+    """Compile a function that Python calls, and keep it on disk until any kernel changes."""
     # Numba would check only this function's own file, and miss a change to what it calls.
     function.__qualname__ += f"_{_source_digest()}"
     compiled = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
@@ -47,7 +47,7 @@ def record(**fields: Any) -> np.dtype[Any]:
 
 
 def listing(row: Any, capacity: int, **head: Any) -> np.dtype[Any]:
-    """A record that ends in a list: the first `n` of its `rows` are in use, and only they are stored."""
+    """A record that ends in a list: its first `n` `rows` are in use, and only they are stored."""
     return record(**head, n="i4", rows=(row, capacity))
 
 
@@ -68,11 +68,8 @@ def _source_digest() -> str:
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
-    announced = False
-
-    def on_start(self, _: object) -> None:
-        if not self.announced:
-            self.announced = True
+    def on_start(self, compiling: Any) -> None:
+        if compiling.data["dispatcher"].py_func.__name__ == "run_people":
             logging.getLogger("tastedrift").info("Compiling the models. This happens only once.")
 
     def on_end(self, _: object) -> None:

@@ -37,7 +37,9 @@ class DeadLetter(TypedDict):
     value: str | None
     headers: list[tuple[str, str | None]]
     truncated: NotRequired[
-        Annotated[bool, Meta(description="Too large for a Kafka message; the origin has all of it.")]
+        Annotated[
+            bool, Meta(description="Too large for a Kafka message; the origin has all of it.")
+        ]
     ]
 
 

@@ -20,7 +20,9 @@ _NO_TOPIC = frozenset({"", "(no genres listed)", "(not set)"})
 def with_ancestors(topics: Topics) -> tuple[str, ...]:
     """The clean names of the topics and their ancestors, each once, parents first."""
     names = topics.split("|") if isinstance(topics, str) else topics
-    return union(_lineage(name) if len(name) < 200 else _lineage.__wrapped__(name) for name in names)
+    return union(
+        _lineage(name) if len(name) < 200 else _lineage.__wrapped__(name) for name in names
+    )
 
 
 def union(groups: Iterable[tuple[str, ...]]) -> tuple[str, ...]:

@@ -9,7 +9,13 @@ from tastedrift.models.setting import about
 from tastedrift.records.outputs import Stage
 
 PATIENCE: dict[Stage, int] = {"sporadic": 2, "new": 3, "regular": 4, "old": 3, "past": 2}
-DECAY: dict[Stage, float] = {"sporadic": 0.75, "new": 0.5, "regular": 0.25, "old": 0.5, "past": 0.75}
+DECAY: dict[Stage, float] = {
+    "sporadic": 0.75,
+    "new": 0.5,
+    "regular": 0.25,
+    "old": 0.5,
+    "past": 0.75,
+}
 THRESHOLDS: dict[Stage, float] = {"sporadic": 0, "new": 3, "regular": 5, "old": 2, "past": -0.5}
 
 

@@ -21,8 +21,12 @@ SPORADIC, NEW, REGULAR, OLD, PAST, NO_STAGE = range(6)
 _NAMES = (*(f'"{stage}"'.encode() for stage in get_args(Stage)), b"null")
 
 STATE = record(
-    live=listing(record(topic="i4", weight="f8", absences="u4", stage="u1"), limits.LIFECYCLE_TOPICS),
-    changes=listing(record(topic="i4", before="u1", after="u1"), limits.LIFECYCLE_TOPICS),  # scratch
+    live=listing(
+        record(topic="i4", weight="f8", absences="u4", stage="u1"), limits.LIFECYCLE_TOPICS
+    ),
+    changes=listing(
+        record(topic="i4", before="u1", after="u1"), limits.LIFECYCLE_TOPICS
+    ),  # scratch
 )
 RULES = record(patience=("u4", 5), decay=("f8", 5), threshold=("f8", 5), ceiling="f8")
 

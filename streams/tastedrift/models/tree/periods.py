@@ -34,7 +34,7 @@ def is_late(tree: Record, event: Record) -> bool:
 
 @kernel
 def is_overdue(tree: Record, clock: int) -> bool:
-    return bool(0 < tree.open.period and tree.open.due <= clock)
+    return bool(tree.open.period > 0 and tree.open.due <= clock)
 
 
 @kernel
@@ -51,7 +51,9 @@ def is_complete(tree: Record, rules: Record) -> bool:
 def needs_history(tree: Record, rules: Record, event: Record) -> bool:
     """Whether counting this event would close a period or add to a closed one."""
     completes = 0 < rules.period_size <= tree.open.events + 1
-    return is_left_behind(tree, event) or bool(event.topic_count and (completes or is_late(tree, event)))
+    return is_left_behind(tree, event) or bool(
+        event.topic_count and (completes or is_late(tree, event))
+    )
 
 
 @kernel

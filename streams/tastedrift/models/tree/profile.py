@@ -24,7 +24,7 @@ def put_tree(out: Record, tree: Record, rules: Record, topics: TopicTree) -> Non
 def put_window(
     out: Record, tree: Record, rules: Record, topics: TopicTree, calendar: Calendar, periods: int
 ) -> None:
-    """The interests of the user's latest `periods`, widened to whole slots, and what that covers."""
+    """The interests of the user's latest `periods`, widened to whole slots, and their span."""
     last = max(tree.open.period, tree.open.closed)
     if not last:
         put(out, b"null")

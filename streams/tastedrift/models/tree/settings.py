@@ -34,9 +34,9 @@ class TreeSettings:
         tuple[Literal[1, 3, 6, 12, 24], ...],
         about("Drift compares the last h periods with the h before: any of 1, 3, 6, 12, 24."),
     ] = (1,)
-    long_term: Annotated[
-        int, about("Periods in `primary_long_term`.", ge=1, le=LONGEST_WINDOW)
-    ] = 12
+    long_term: Annotated[int, about("Periods in `primary_long_term`.", ge=1, le=LONGEST_WINDOW)] = (
+        12
+    )
     primary_interests: Annotated[
         int, about("Topics in a list of primary interests (k).", ge=1, le=limits.PRIMARY_INTERESTS)
     ] = 5

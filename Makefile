@@ -1,0 +1,54 @@
+PYTHON ?= python3
+KAFKA_PORT ?= 9092
+KAFKA_DATA ?= .kafka/$(KAFKA_PORT)
+SEEDS ?= 1
+BIN := .venv/bin
+
+.PHONY: demo test lint kafka faults bench generate lock programs
+
+demo: .venv/run
+	@$(BIN)/tastedrift demo
+
+test: lint programs
+	$(BIN)/pytest
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+kafka:
+	@deploy/install-programs java mvn
+	@exec $(PYTHON) -m deploy.kafka.broker $(KAFKA_PORT) $(KAFKA_DATA)
+
+faults: .venv/dev programs
+	$(BIN)/python -m tests.faults $(SEEDS)
+
+bench: .venv/dev programs
+	$(BIN)/python -m benchmarks.against_faust
+
+generate: .venv/dev
+	$(BIN)/python -m tools.generate
+
+lock: .venv/dev
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header \
+		--no-annotate --no-strip-markers pyproject.toml --output-file constraints.txt
+
+programs:
+	@deploy/install-programs java mvn
+
+export PATH := $(CURDIR)/.programs/bin:$(PATH)
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("tastedrift needs Python 3.11 or later; set PYTHON")'
+	$(PYTHON) -m venv .venv
+
+.venv/run: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	@touch $@
+
+.venv/dev: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@touch $@ .venv/run

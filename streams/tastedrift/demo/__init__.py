@@ -1,0 +1,1 @@
+"""The demo: made-up users, through topics and a real worker, on the embedded broker."""

@@ -1,0 +1,87 @@
+"""Fetched record batches on their way from the consumer to a partition's replica."""
+
+import asyncio
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from tastedrift.kafka.processor import KafkaRecord
+from tastedrift.kafka.topics import Topic
+
+_QUEUED_BYTES = 3 << 20
+_STEP_RECORDS = 25_000
+_STEP_BYTES = 16 << 20
+
+
+@dataclass
+class Fetch:
+    """The committed records of one partition from `start` to before `end`, not yet unpacked."""
+
+    start: int
+    end: int
+    batches: list[Iterable[KafkaRecord]]
+    size: int
+    arrived: float  # monotonic
+    lag: int = 0  # offsets beyond `end` that could already be read
+
+
+class Inbox:
+    """Queues one partition's fetches, and holds back the consumer when it is full."""
+
+    def __init__(self) -> None:
+        self._expected: dict[Topic, int] = {}
+        self._queues: dict[Topic, list[Fetch]] = {}
+        self._filled, self._emptied = asyncio.Event(), asyncio.Event()
+
+    def expect(self, offsets: dict[Topic, int]) -> None:
+        """Drop what is queued, and from now on take only these topics, from these offsets."""
+        self._expected, self._queues = dict(offsets), {}
+        self._filled.set()
+        self._emptied.set()
+
+    async def put(self, topic: Topic, fetch: Fetch) -> int | None:
+        """If something is missing before `fetch`, drops it and returns the offset to read from."""
+        while sum(queued.size for queued in self._queues.get(topic, ())) > _QUEUED_BYTES:
+            self._emptied.clear()
+            await self._emptied.wait()
+        expected = self._expected.get(topic, fetch.end)
+        if fetch.start > expected:
+            return expected
+        if fetch.end > expected:
+            fetch.start, self._expected[topic] = expected, fetch.end
+            self._queues.setdefault(topic, []).append(fetch)
+            self._filled.set()
+        return None
+
+    def holds(self, topic: Topic) -> bool:
+        return topic in self._queues
+
+    async def take(self, timeout: float) -> tuple[Topic, list[Fetch]] | None:
+        """All that is queued of the topic that has waited longest."""
+        if not self._queues and timeout:
+            self._filled.clear()
+            timer = asyncio.get_running_loop().call_later(timeout, self._filled.set)
+            await self._filled.wait()
+            timer.cancel()
+        if not self._queues:
+            return None
+        topic = next(iter(self._queues))
+        self._emptied.set()
+        return topic, self._queues.pop(topic)
+
+
+def unpack(fetches: list[Fetch]) -> Iterator[tuple[list[KafkaRecord], int]]:
+    """Records in portions that one step can hold, each with the offset at which the next starts."""
+    records: list[KafkaRecord] = []
+    size = 0
+    for fetch in fetches:
+        fetch.batches.reverse()
+        while fetch.batches:  # popped, since a batch keeps what it has decompressed
+            unpacked = list(fetch.batches.pop())
+            if unpacked and unpacked[0].offset < fetch.start:
+                unpacked = [record for record in unpacked if record.offset >= fetch.start]
+            if unpacked and (len(records) >= _STEP_RECORDS or size >= _STEP_BYTES):
+                yield records, unpacked[0].offset
+                records, size = [], 0
+            records += unpacked
+            size += sum([len(record.value or b"") for record in unpacked])
+    yield records, fetches[-1].end

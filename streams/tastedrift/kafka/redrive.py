@@ -1,0 +1,63 @@
+"""Sending dead letters again, each once."""
+
+from collections import Counter
+from contextlib import closing
+
+import orjson
+from confluent_kafka import Message, Producer, TopicPartition
+
+from tastedrift.kafka.clients import TIMEOUT, producer_config
+from tastedrift.kafka.cluster import Cluster
+from tastedrift.kafka.headers import without_row
+from tastedrift.kafka.reading import TopicReader, new_consumer
+from tastedrift.kafka.topics import Topic
+from tastedrift.records.dead_letters import DeadLetter, original
+
+
+def redrive(cluster: Cluster, dry_run: bool) -> tuple[Counter[str], int]:
+    """Returns how many were sent for each reason, and how many could not be.
+
+    A letter and the note that it was sent are one transaction. One that is refused again becomes
+    a new dead letter, for the next call.
+    """
+    settings, name = cluster.settings, cluster.name(Topic.DEAD_LETTERS)
+    config = {"transactional.id": f"{settings.app}.redrive", "queue.buffering.max.messages": 0}
+    producer = Producer(producer_config(settings, config))
+    if not dry_run:
+        producer.init_transactions(TIMEOUT)
+    consumer = new_consumer(cluster, "redrive")
+    done = consumer.committed([TopicPartition(name, p) for p in range(cluster.partitions)], TIMEOUT)
+    starts = {place.partition: max(place.offset, 0) for place in done}
+    ends = cluster.ends(Topic.DEAD_LETTERS, starts)
+    targets = {cluster.name(topic) for topic in (Topic.INTERACTIONS, Topic.ITEMS)}
+    sent: Counter[str] = Counter()
+    left = 0
+    with closing(TopicReader(cluster, Topic.DEAD_LETTERS, starts, consumer)) as reader:
+        for records in reader.up_to(ends):
+            old = [r for r in records if (r.offset() or 0) < ends[r.partition() or 0]]
+            letters = [(record, orjson.loads(record.value() or b"")) for record in old]
+            whole = [
+                (record, letter)
+                for record, letter in letters
+                if letter["origin"].get("topic") in targets and not letter.get("truncated")
+            ]
+            sent.update(letter["reason"] for _, letter in whole)
+            left += len(letters) - len(whole)
+            if old and not dry_run:
+                producer.begin_transaction()
+                for record, letter in whole:
+                    _send_again(producer, record, letter)
+                reached = [
+                    TopicPartition(name, p, min(at, ends[p])) for p, at in reader.positions.items()
+                ]
+                group = consumer.consumer_group_metadata()
+                producer.send_offsets_to_transaction(reached, group, TIMEOUT)
+                producer.commit_transaction(TIMEOUT)
+    return sent, left
+
+
+def _send_again(producer: Producer, record: Message, letter: DeadLetter) -> None:
+    key, value, headers = original(letter)
+    # A dead letter lies in its user's partition, if it has a user, so it takes no second hop.
+    topic, partition = letter["origin"]["topic"], record.partition() or 0
+    producer.produce(topic, value, key, partition, headers=without_row(headers))  # type: ignore[arg-type]

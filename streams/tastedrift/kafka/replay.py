@@ -1,0 +1,122 @@
+"""Sending a log through the topics, so that each row counts once however often that is begun."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable
+
+import orjson
+
+from tastedrift.errors import TastedriftError
+from tastedrift.files.catalog import CatalogFile
+from tastedrift.files.log import Log
+from tastedrift.files.reader import BrokenRow
+from tastedrift.kafka import headers
+from tastedrift.kafka.checkpoint import LOG_KEY, AppProgress
+from tastedrift.kafka.cluster import Cluster
+from tastedrift.kafka.partitioner import partitions_of
+from tastedrift.kafka.sender import Sender
+from tastedrift.kafka.topics import Topic
+from tastedrift.records import limits
+from tastedrift.records.dead_letters import dead_letter
+from tastedrift.records.refusals import Refusal
+from tastedrift.records.summary import Summary
+from tastedrift.records.times import format_time
+
+_CHUNK_ROWS = 20_000
+
+
+class Replay:
+    """Raises TastedriftError for a log that starts before the app's event time."""
+
+    def __init__(self, cluster: Cluster, progress: AppProgress, log: Log, allow_late: bool) -> None:
+        self._cluster, self._progress, self._log = cluster, progress, log
+        self._digest = log.digest()
+        self._counts_before = progress.counts
+        self._is_new = self._digest not in progress.log_ends
+        self.sent = self.skipped = 0
+        self.summary = Summary(Counter(), log.span)
+        self._check_time(allow_late)
+        self._sender = Sender(cluster)
+
+    def send(self, items: CatalogFile | None, on_progress: Callable[[float], None]) -> None:
+        log, name = self._log, self._cluster.name
+        if items:
+            self._sender.publish_items(items.records)
+            self._refuse(str(items.path), items.broken)
+        self._refuse(str(log.path), log.broken)
+        self._sender.send(
+            name(Topic.PROGRESS), b"%d" % log.span[1], LOG_KEY + self._digest.encode(), 0
+        )
+        self._sender.flush()
+
+        applied, topic, row = self._applied_rows(), name(Topic.INTERACTIONS), -1
+        mark = self._digest.encode() + b":%d"
+        for chunk in log.chunks(_CHUNK_ROWS):
+            users = chunk["user"].to_list()
+            distinct = set(users) - {None}
+            home_of = dict(zip(distinct, partitions_of(distinct, len(applied)), strict=True))
+            for user, record in zip(users, chunk["record"].to_list(), strict=True):
+                row, home = row + 1, home_of.get(user, 0)
+                if row <= applied[home]:
+                    self.skipped += 1
+                elif len(record) > limits.RECORD_BYTES:
+                    why = Refusal("too-large", f"over {limits.RECORD_BYTES:,} bytes")
+                    self._refuse(str(log.path), [(chunk["line"][row % _CHUNK_ROWS], record, why)])
+                else:
+                    self._sender.send(topic, record, user, home, [(headers.REPLAY, mark % row)])
+            on_progress((row + 1) / len(log.rows))
+        self.sent = len(log.rows) - self.skipped
+
+        end = [(headers.REPLAY, mark % len(log.rows)), (headers.END_OF_LOG, b"%d" % log.span[1])]
+        value = orjson.dumps({"end_of_log": format_time(log.span[1])})
+        for partition, last in enumerate(applied):
+            if last < len(log.rows):
+                self._sender.send(topic, value, None, partition, end)
+        self._sender.flush()
+
+    def wait(self, on_progress: Callable[[float], None], on_stall: Callable[[], None]) -> None:
+        """Until the workers have committed every row and the closes that follow from them."""
+        rows, changed_at, before = len(self._log.rows), time.monotonic(), None
+        while True:
+            self._progress.catch_up()
+            applied = self._applied_rows()
+            on_progress(sum(applied) / len(applied) / rows)
+            if min(applied) >= rows and not any(
+                c.busy for c in self._progress.checkpoints.values()
+            ):
+                break
+            if self._progress.counts != before:
+                before, changed_at = self._progress.counts, time.monotonic()
+            elif time.monotonic() - changed_at > 30:
+                changed_at = float("inf")
+                on_stall()
+            time.sleep(0.1)
+        counts = self._progress.counts
+        self.summary.counts.update(counts - self._counts_before)
+        self.summary.counts["users"] = counts["users"]
+
+    def _applied_rows(self) -> list[int]:
+        found = [self._progress.checkpoints.get(p) for p in range(self._cluster.partitions)]
+        return [one.logs.get(self._digest, -1) if one else -1 for one in found]
+
+    def _check_time(self, allow_late: bool) -> None:
+        first, now = self._log.span[0], self._progress.event_time
+        if not self._is_new:
+            checkpoints = self._progress.checkpoints.values()
+            if any(c.may_have_forgotten(self._digest) for c in checkpoints) and not allow_late:
+                raise TastedriftError(f"{self._log.path} was replayed too long ago to be resumed")
+        elif first < now and not allow_late:
+            raise TastedriftError(
+                f"{self._log.path} starts at {format_time(first)}, before this app's event time, "
+                f"{format_time(now)}. History goes in first: replay it into a new --app, or pass "
+                "--allow-late to count its rows as late events"
+            )
+
+    def _refuse(self, file: str, rows: Iterable[BrokenRow]) -> None:
+        """Rows that make no Kafka record go straight to the dead letters, the first time."""
+        for line, text, refusal in rows:
+            self.summary.refuse(refusal, f"{file}, line {line}")
+            if self._is_new:
+                size = limits.MESSAGE_BYTES - 1_000
+                letter = dead_letter(refusal, {"file": file, "line": line}, text, max_bytes=size)
+                self._sender.send(self._cluster.name(Topic.DEAD_LETTERS), letter, None, 0)

@@ -1,0 +1,95 @@
+"""The commit: a step's outputs, state and checkpoint reach Kafka together or not at all."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+import msgspec
+from confluent_kafka import KafkaError, Message, Producer
+
+from tastedrift.engine.rounds import Results
+from tastedrift.kafka.checkpoint import CHECKPOINT_KEY, Checkpoint
+from tastedrift.kafka.clients import TIMEOUT, producer_config
+from tastedrift.kafka.cluster import Cluster
+from tastedrift.kafka.disk import Disk
+from tastedrift.kafka.topics import Topic
+from tastedrift.records.dead_letters import Headers
+
+TRANSACTION_SECONDS = 30
+_WRITTEN = (Topic.DRIFT_EVENTS, Topic.PROFILES, Topic.CHANGELOG, Topic.PROGRESS)
+
+
+@dataclass
+class Step:
+    """Everything that one transaction writes."""
+
+    checkpoint: Checkpoint
+    results: Results = field(default_factory=Results)
+    dead_letters: list[tuple[bytes | None, bytes]] = field(default_factory=list)
+    moved: list[tuple[int, bytes | None, bytes | None, Headers]] = field(default_factory=list)
+
+    @property
+    def counts(self) -> Counter[str]:
+        return self.results.counts
+
+
+def new_producer(cluster: Cluster, partition: int) -> Producer:
+    config = {
+        "transactional.id": f"{cluster.settings.app}.partition-{partition}",
+        "transaction.timeout.ms": TRANSACTION_SECONDS * 1_000,
+        "retry.backoff.ms": 20,
+        "queue.buffering.max.messages": 0,  # the worker bounds what is in flight
+        "queue.buffering.max.kbytes": 2**31 - 1,
+    }
+    return Producer(producer_config(cluster.settings, config))
+
+
+class Committer:
+    """The one writer of a partition. Making it fences every earlier one, and settles what they
+    left open. Methods block; after a KafkaException, drop this object and make another."""
+
+    def __init__(self, cluster: Cluster, partition: int) -> None:
+        self._names = {topic: cluster.name(topic) for topic in Topic}
+        self._partition = partition
+        self._producer = new_producer(cluster, partition)
+        self._producer.init_transactions(TIMEOUT)
+        for topic in _WRITTEN:  # or the first record for each would wait up to a second
+            self._producer.list_topics(self._names[topic], TIMEOUT)
+        self._changelog_end = 0
+
+    def send(self, step: Step) -> int:
+        """Open a transaction and queue the step's records in it. Returns their size in bytes."""
+        self._producer.begin_transaction()
+        results, produce, partition = step.results, self._producer.produce, self._partition
+        size = 0
+        for topic, records in (
+            (Topic.DRIFT_EVENTS, results.drift_events),
+            (Topic.PROFILES, results.profiles.items()),
+            (Topic.DEAD_LETTERS, step.dead_letters),
+            (Topic.CHANGELOG, results.changes.items()),
+        ):
+            name = self._names[topic]
+            for key, value in records:
+                produce(name, value, key, partition)
+                size += len(value) if value else 0
+        for target, key, value, headers in step.moved:
+            produce(self._names[Topic.MOVED], value, key, target, headers=list(headers))
+            size += len(value) if value else 0
+
+        stored = results.changes[CHECKPOINT_KEY] = msgspec.msgpack.encode(step.checkpoint)
+        published = msgspec.json.encode(step.checkpoint)
+        produce(self._names[Topic.PROGRESS], published, CHECKPOINT_KEY, partition)
+        produce(self._names[Topic.CHANGELOG], stored, CHECKPOINT_KEY, partition, self._delivered)
+        return size
+
+    def commit(self, step: Step, disk: Disk) -> None:
+        """Kafka first, so that RocksDB never holds anything uncommitted."""
+        self._producer.commit_transaction(TRANSACTION_SECONDS)
+        disk.write(step.results.changes.items(), self._changelog_end, current=True)
+
+    def close(self) -> None:
+        self._producer.purge()
+        del self._producer
+
+    def _delivered(self, error: KafkaError | None, message: Message) -> None:
+        if error is None:  # otherwise the commit fails
+            self._changelog_end = (message.offset() or 0) + 1

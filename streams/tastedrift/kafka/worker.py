@@ -1,0 +1,230 @@
+"""The worker: Faust agents feed each partition's replica, and a watchdog ends a stuck process."""
+
+import asyncio
+import gc
+import logging
+import signal
+import socket
+import time
+from collections.abc import Coroutine, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from typing import Any
+
+from aiokafka.errors import KafkaError
+from confluent_kafka import KafkaException
+
+from tastedrift.engine.partition import Partition
+from tastedrift.engine.store import MemoryStore
+from tastedrift.errors import TastedriftError
+from tastedrift.kafka.catalog import LiveCatalog
+from tastedrift.kafka.checkpoint import AppProgress
+from tastedrift.kafka.cluster import Cluster
+from tastedrift.kafka.faust_internals import App
+from tastedrift.kafka.fetches import Fetch
+from tastedrift.kafka.partitioner import partitions_of
+from tastedrift.kafka.replica import Replica, Shared
+from tastedrift.kafka.sender import Sender
+from tastedrift.kafka.state_folder import StateFolder
+from tastedrift.kafka.topics import INPUTS, Topic
+from tastedrift.records.interactions import decode_interactions
+from tastedrift.records.items import Catalog
+from tastedrift.records.times import SECOND, parse_duration
+from tastedrift.settings import Settings
+from tastedrift.web.metrics import Metrics
+from tastedrift.web.routes import Health, add_routes
+
+_UNHEALTHY_SECONDS = 30
+_STOP_SECONDS = 15
+_log = logging.getLogger(__name__)
+
+
+def run_worker(settings: Settings, items: Mapping[str, bytes]) -> None:
+    """Publishes `items`, then works until SIGTERM or SIGINT. Raises if it cannot go on.
+
+    Threads may be left waiting on Kafka either way, so the caller should end the process.
+    """
+    cluster = Cluster(settings)
+    cluster.prepare()
+    folder = StateFolder(cluster)
+    with closing(AppProgress(cluster)) as progress:
+        for checkpoint in progress.checkpoints.values():
+            settings.check_against(checkpoint.settings)
+    if items:
+        Sender(cluster).publish_items(items)
+    catalog, engine_thread = LiveCatalog(cluster), ThreadPoolExecutor(1, "engine")
+    # Before joining the group, so that no partition waits for either.
+    catalog.catch_up(time.monotonic())
+    engine_thread.submit(load_kernels, settings).result()
+    gc.freeze()
+    gc.set_threshold(200_000)
+
+    async def main() -> None:
+        await Worker(cluster, folder, catalog, engine_thread).run()
+
+    loop = asyncio.new_event_loop()
+    loop.set_default_executor(ThreadPoolExecutor(cluster.partitions + 4, "commit"))
+    loop.run_until_complete(main())
+
+
+class Worker:
+    def __init__(
+        self,
+        cluster: Cluster,
+        folder: StateFolder,
+        catalog: LiveCatalog,
+        engine_thread: ThreadPoolExecutor,
+    ) -> None:
+        self._cluster, self._folder, self._metrics = cluster, folder, Metrics()
+        self._app = App(cluster, self, _claim_port(cluster.settings))
+        self._shared = Shared(
+            cluster, folder, catalog, self._metrics, self._app.consumer, engine_thread
+        )
+        self._replicas: dict[int, Replica] = {}
+        self._running: list[asyncio.Task[None]] = []
+        self._loop = asyncio.get_running_loop()
+        self._ended: asyncio.Future[BaseException | None] = self._loop.create_future()
+        self._give_up_after = parse_duration(cluster.settings.give_up_after) / SECOND
+        self._heard_at = time.monotonic()
+        self._rebalancing_since: float | None = self._heard_at
+        self._published: dict[Any, int] = {}
+        for topic in INPUTS:
+            self._add_agent(topic)
+        add_routes(self._app.web.web_app, self._metrics, self.health)
+
+    async def run(self) -> None:
+        for number in (signal.SIGTERM, signal.SIGINT):
+            self._loop.add_signal_handler(number, self._end, None)
+        services = [
+            self._spawn(c) for c in (self._app.start(), self._watch(), self._keep_in_touch())
+        ]
+        error = await self._ended
+        _log.info("Stopping")
+        for service in services:
+            service.cancel()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._shut_down(), _STOP_SECONDS)
+        if isinstance(error, KafkaError):
+            raise TastedriftError(f"Kafka: {error!r}")
+        if error:
+            raise error
+
+    def health(self) -> Health:
+        seconds, problem = self._longest_wait()
+        stuck = seconds > min(_UNHEALTHY_SECONDS, self._give_up_after / 2)
+        phases = {number: replica.phase for number, replica in self._replicas.items()}
+        restoring = any(r.active and r.phase != "serving" for r in self._replicas.values())
+        ready = self._rebalancing_since is None and not restoring and not stuck
+        return Health(problem if stuck else None, ready, phases)
+
+    async def on_revoked(self) -> None:
+        self._rebalancing_since = self._rebalancing_since or time.monotonic()
+        for replica in self._replicas.values():
+            replica.stop()
+        if self._running:
+            await asyncio.wait(self._running)
+        await self._publish_offsets()
+        self._replicas, self._running, self._published = {}, [], {}
+
+    async def on_assigned(self, active: set[int], standby: set[int]) -> None:
+        await asyncio.to_thread(self._folder.close_all_but, active | standby)
+        if self._ended.done():
+            return
+        _log.info("Assigned partitions %s, standing by for %s", sorted(active), sorted(standby))
+        self._metrics.rebalances.inc()
+        self._replicas = {
+            p: Replica(self._shared, p, p in active) for p in sorted(active | standby)
+        }
+        self._running = [self._spawn(replica.run()) for replica in self._replicas.values()]
+        self._rebalancing_since = None
+
+    async def on_changelog(self, partition: int, fetch: Fetch) -> None:
+        await self._deliver(Topic.CHANGELOG, partition, fetch)
+
+    def fail(self, error: BaseException) -> None:
+        self._loop.call_soon_threadsafe(self._end, error)
+
+    def _add_agent(self, topic: Topic) -> None:
+        async def agent(stream: Any) -> None:
+            async for event in stream.events():
+                await self._deliver(topic, event.message.partition, event.message.fetch)
+
+        source = self._app.topic(self._cluster.name(topic), acks=False, allow_empty=True)
+        self._app.agent(source, name=topic.value)(agent)
+
+    async def _deliver(self, topic: Topic, partition: int, fetch: Fetch) -> None:
+        if replica := self._replicas.get(partition):
+            await replica.deliver(topic, fetch)
+
+    async def _watch(self) -> None:
+        while True:
+            await asyncio.sleep(1)
+            seconds, problem = self._longest_wait()
+            if seconds > self._give_up_after:
+                raise TastedriftError(f"giving up after {seconds:.0f} s: {problem}")
+            await self._publish_offsets()
+
+    async def _keep_in_touch(self) -> None:
+        while True:
+            await asyncio.sleep(min(5, self._give_up_after / 5))
+            with suppress(KafkaException):
+                self._cluster.check_partitions(
+                    await asyncio.to_thread(self._cluster.partition_counts)
+                )
+                self._heard_at = time.monotonic()
+            if self._rebalancing_since is None:
+                await asyncio.to_thread(self._folder.delete_expired, set(self._replicas))
+
+    def _longest_wait(self) -> tuple[float, str]:
+        waits = [(self._heard_at, f"no answer from Kafka at {self._cluster.settings.brokers}")]
+        if self._rebalancing_since is not None:
+            waits.append((self._rebalancing_since, "the group's rebalance does not end"))
+        for number, replica in self._replicas.items():
+            waits.append((replica.progress_at, replica.trouble or f"partition {number} is stuck"))
+        since, problem = min(waits)
+        return time.monotonic() - since, problem
+
+    async def _publish_offsets(self) -> None:
+        offsets = {p: at for r in self._replicas.values() for p, at in r.committed.items()}
+        if (
+            offsets
+            and offsets != self._published
+            and await self._app.consumer.publish_offsets(offsets)
+        ):
+            self._published = offsets
+
+    async def _shut_down(self) -> None:
+        await self.on_revoked()
+        await self._app.consumer.leave_group()
+        await asyncio.to_thread(self._folder.close_all_but, ())
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
+        def on_done(task: "asyncio.Task[None]") -> None:
+            if not task.cancelled() and (error := task.exception()):
+                self._end(error)
+
+        task = asyncio.create_task(work)
+        task.add_done_callback(on_done)
+        return task
+
+    def _end(self, error: BaseException | None) -> None:
+        if not self._ended.done():
+            self._ended.set_result(error)
+
+
+def _claim_port(settings: Settings) -> int:
+    try:
+        family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+        with socket.create_server((settings.host, settings.port), family=family) as probe:
+            port: int = probe.getsockname()[1]
+    except OSError as error:
+        raise TastedriftError(f"cannot listen: {error.strerror}; choose another --port") from None
+    _log.info("Serving /health and /metrics at http://%s:%d", settings.host, port)
+    return port
+
+
+def load_kernels(settings: Settings) -> None:
+    """Compiles them, the first time."""
+    batch = decode_interactions([b'{"user_id":1,"time":0,"topics":"a"}'], settings.zone, 1, 0)
+    Partition(MemoryStore(), settings, Catalog()).step(batch)
+    partitions_of(batch.users, 1)

@@ -1,0 +1,1 @@
+"""What the tests, the fault trial and the benchmarks share."""
