@@ -119,7 +119,7 @@ class Engine:
 
     @classmethod
     def load(cls, path: str | Path, settings: Settings | None = None, **named: Any) -> "Engine":
-        """Go on from a saved file. Settings are not in it; any that would misread it are refused."""
+        """Go on from a saved file. Pass its settings again; any that misread it are refused."""
         try:
             saved = msgspec.msgpack.decode(Path(path).read_bytes(), type=_Saved)
         except msgspec.DecodeError as error:

@@ -15,9 +15,10 @@ import msgspec
 
 from tastedrift.errors import TastedriftError
 from tastedrift.models.lifecycle.settings import LifecycleSettings
-from tastedrift.models.setting import Duration, about
 from tastedrift.models.tree.settings import TreeSettings
 from tastedrift.records import limits
+from tastedrift.records.setting import Duration, about
+from tastedrift.records.settings import InputSettings
 from tastedrift.records.times import parse_duration
 
 VARIABLE_PREFIX = "TASTEDRIFT_"
@@ -107,7 +108,9 @@ class WorkerSettings:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings(WorkerSettings, ClusterSettings, UserSettings, LifecycleSettings, TreeSettings):
+class Settings(
+    WorkerSettings, ClusterSettings, UserSettings, LifecycleSettings, TreeSettings, InputSettings
+):
     """All settings, checked. Raises TastedriftError, naming the setting, for a bad value."""
 
     def __post_init__(self) -> None:

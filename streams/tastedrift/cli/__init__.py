@@ -2,12 +2,13 @@
 
 import logging
 import os
+import pkgutil
 import sys
 from contextlib import suppress
+from importlib import import_module
 
 import click
 
-from tastedrift.cli import demo, redrive, replay, run, tail, worker
 from tastedrift.errors import TastedriftError
 
 
@@ -21,8 +22,9 @@ def tastedrift() -> None:
     """
 
 
-for module in (demo, run, worker, replay, tail, redrive):
-    tastedrift.add_command(module.command)
+for module in pkgutil.iter_modules(__path__):
+    if module.name not in ("display", "inputs", "options"):
+        tastedrift.add_command(import_module(f"{__name__}.{module.name}").command)
 
 
 def main() -> None:

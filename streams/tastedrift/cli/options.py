@@ -6,15 +6,15 @@ from typing import Any, TypeVar
 
 import click
 
-_Command = TypeVar("_Command", bound=Callable[..., Any])
+Command = TypeVar("Command", bound=Callable[..., Any])
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
-log = click.argument("log", type=FILE)
 catalog = click.option("--catalog", type=FILE, help="Items and their topics: CSV or JSON Lines.")
 config = click.option(
     "--config", type=FILE, envvar="TASTEDRIFT_CONFIG", help="Settings, as a TOML file."
 )
+model = click.option("--model", metavar="DIR", help="A model from `tastedrift fit`.")
 rating_max = click.option(
     "--rating-max", type=float, metavar="N", help="The best rating.  [default: 5]"
 )
@@ -29,5 +29,5 @@ _app = click.option(
 )
 
 
-def cluster(command: _Command) -> _Command:
+def cluster(command: Command) -> Command:
     return _brokers(_app(config(command)))

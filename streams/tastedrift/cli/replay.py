@@ -1,22 +1,19 @@
 """tastedrift replay"""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
-from tastedrift.cli import options
+from tastedrift.cli import inputs, options
 
 
 @click.command("replay")
-@options.log
-@options.catalog
+@inputs.log_options
 @click.option("--wait", is_flag=True, help="Return when workers have committed all of it.")
 @click.option("--allow-late", is_flag=True, help="Send a log that starts before the app's time.")
 @options.partitions
-@options.rating_max
 @options.cluster
-def command(log: Path, catalog: Path | None, wait: bool, allow_late: bool, **given: Any) -> None:
+def command(wait: bool, allow_late: bool, **given: Any) -> None:
     """Send the catalog, then a log in time order, through Kafka.
 
     If it is interrupted, run it again: it resumes, and no row counts twice. The workers judge each
@@ -29,17 +26,11 @@ def command(log: Path, catalog: Path | None, wait: bool, allow_late: bool, **giv
     from contextlib import closing
 
     from tastedrift.cli.display import progress, show_summary
-    from tastedrift.files.catalog import read_catalog
-    from tastedrift.files.log import read_log
     from tastedrift.kafka.checkpoint import AppProgress
     from tastedrift.kafka.cluster import Cluster
     from tastedrift.kafka.replay import Replay
-    from tastedrift.settings import Settings
 
-    settings = Settings.load(**given)
-    items = read_catalog(catalog) if catalog else None
-    with progress("Reading") as advance:
-        rows = read_log(log, settings, advance)
+    settings, rows, items = inputs.read_inputs(**given)
     cluster = Cluster(settings)
     cluster.prepare()
     with closing(AppProgress(cluster)) as app:

@@ -5,25 +5,24 @@ from typing import Any
 
 import click
 
-from tastedrift.cli import options
+from tastedrift.cli import inputs, options
 
 
 @click.command("run")
-@options.log
+@inputs.log_options
 @click.option(
     "--out",
     required=True,
     type=click.Path(file_okay=False, path_type=Path),
     help="Folder for the results.",
 )
-@options.catalog
-@options.rating_max
+@options.model
 @options.config
-def command(log: Path, out: Path, catalog: Path | None, **given: Any) -> None:
+def command(out: Path, **given: Any) -> None:
     """Run a log through the engine, with no broker.
 
     LOG is CSV or JSON Lines, in any order, with user_id, time, and item_id or topics. The folder
-    gets profiles.jsonl, drift-events.jsonl and dead-letters.jsonl.
+    gets profiles.jsonl, drift-events.jsonl, drift-alerts.jsonl and dead-letters.jsonl.
 
     \b
     Example:
@@ -32,17 +31,11 @@ def command(log: Path, out: Path, catalog: Path | None, **given: Any) -> None:
     import gc
 
     from tastedrift.cli.display import progress, show_summary
-    from tastedrift.files.catalog import read_catalog
-    from tastedrift.files.log import read_log
     from tastedrift.files.run import run_log
-    from tastedrift.settings import Settings
 
     gc.disable()  # the run makes no cycles, and millions of objects for the collector to search
-    settings = Settings.load(**given)
-    items = read_catalog(catalog) if catalog else None
-    with progress("Reading") as advance:
-        rows = read_log(log, settings, advance)
+    settings, rows, items = inputs.read_inputs(**given)
     with progress("Running") as advance:
         summary = run_log(rows, items, settings, out, advance)
-    click.echo(f"Ran {log}; the results are in {out}")
+    click.echo(f"Ran {rows.path}; the results are in {out}")
     show_summary(summary)

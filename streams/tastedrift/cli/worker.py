@@ -16,6 +16,7 @@ from tastedrift.cli import options
 @click.option("--port", type=int, metavar="N", help="For /metrics and /health.  [default: 6066]")
 @options.partitions
 @options.catalog
+@options.model
 @options.rating_max
 @options.cluster
 def command(catalog: Path | None, **given: Any) -> None:

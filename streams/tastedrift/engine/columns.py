@@ -26,7 +26,7 @@ def to_columns(
     rows["first_topic"], rows["topic_count"], topics = table.resolve(batch)
     usable = np.flatnonzero(rows["topic_count"] != REFUSED)
 
-    ratings = np.array([event.rating or 0.0 for event in events])
+    ratings = 5 * np.array([event.rating or 0.0 for event in events]) / settings.rating_max
     levels = [event.comment_level or 0.0 for event in events]
     rows["weight"] = explicit_weights(settings, ratings, np.array(levels if any(levels) else 0.0))
     types = [event.type for event in events]

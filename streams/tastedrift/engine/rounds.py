@@ -42,6 +42,7 @@ class Results:
     changes: Changes = field(default_factory=dict)
     profiles: dict[str, bytes | None] = field(default_factory=dict)  # None: the user is gone
     drift_events: list[tuple[str, bytes]] = field(default_factory=list)
+    drift_alerts: list[tuple[str, bytes]] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
 
 

@@ -86,7 +86,7 @@ class TopicTable:
         if known := [topics_of[item] for item in map(str, basket) if item in topics_of]:
             names = union(known) if len(known) > 1 else known[0]
             return self._item_runs.setdefault(event.item_id, self._new_run(names))
-        if event.text:
+        if event.text or event.topics:
             return 0
         raise Refusal("unknown-item", f"item {quoted(event.item_id)} is not in the catalog")
 

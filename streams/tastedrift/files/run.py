@@ -20,7 +20,7 @@ from tastedrift.records.summary import Summary
 from tastedrift.settings import Settings
 
 _BATCH_ROWS = 100_000
-_FILES = ("profiles", "drift-events", "dead-letters")
+_FILES = ("profiles", "drift-events", "drift-alerts", "dead-letters")
 
 
 def run_log(
@@ -34,7 +34,7 @@ def run_log(
     engine = LocalEngine(settings, items.catalog if items else Catalog(), MemoryStore())
     summary = Summary(Counter(), log.span)
     with replacing_in(out) as folder, ExitStack() as files:
-        profiles, drift_events, dead_letters = (
+        profiles, drift_events, drift_alerts, dead_letters = (
             files.enter_context((folder / f"{name}.jsonl").open("wb")) for name in _FILES
         )
 
@@ -53,6 +53,7 @@ def run_log(
             batch = decode_interactions(records, settings.zone, settings.rating_max, log.now)
             for results in engine.run(batch, until=chunk["time"][-1] or 0, profiles=False):
                 _write(drift_events, [event for _, event in results.drift_events])
+                _write(drift_alerts, [alert for _, alert in results.drift_alerts])
                 summary.counts.update(results.counts)
             lines = chunk["line"]
             refuse(log.path, [(lines[i], records[i], why) for i, why in batch.sorted_refusals()])

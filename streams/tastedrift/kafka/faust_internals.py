@@ -114,7 +114,7 @@ class BatchConsumer(driver.Consumer):
         await self._in_thread(pause)
 
     async def publish_offsets(self, offsets: dict[TP, int]) -> bool:
-        """For tools that watch a group's lag. Nothing depends on them, so a rebalance may refuse."""
+        """For tools that watch a group's lag. A rebalance may refuse them, which is harmless."""
         named = {aiokafka.TopicPartition(*partition): at for partition, at in offsets.items()}
         try:
             await asyncio.wait_for(self._in_thread(lambda consumer: consumer.commit(named)), 2)

@@ -15,7 +15,7 @@ from tastedrift.kafka.topics import Topic
 from tastedrift.records.dead_letters import Headers
 
 TRANSACTION_SECONDS = 30
-_WRITTEN = (Topic.DRIFT_EVENTS, Topic.PROFILES, Topic.CHANGELOG, Topic.PROGRESS)
+_WRITTEN = (Topic.DRIFT_EVENTS, Topic.DRIFT_ALERTS, Topic.PROFILES, Topic.CHANGELOG, Topic.PROGRESS)
 
 
 @dataclass
@@ -63,6 +63,7 @@ class Committer:
         size = 0
         for topic, records in (
             (Topic.DRIFT_EVENTS, results.drift_events),
+            (Topic.DRIFT_ALERTS, results.drift_alerts),
             (Topic.PROFILES, results.profiles.items()),
             (Topic.DEAD_LETTERS, step.dead_letters),
             (Topic.CHANGELOG, results.changes.items()),

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from tastedrift.models.setting import about
 from tastedrift.records.outputs import Stage
+from tastedrift.records.setting import about
 
 PATIENCE: dict[Stage, int] = {"sporadic": 2, "new": 3, "regular": 4, "old": 3, "past": 2}
 DECAY: dict[Stage, float] = {

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from tastedrift.models.setting import Duration, about
 from tastedrift.records import limits
+from tastedrift.records.setting import Duration, about
 
 LONGEST_WINDOW = 48
 
@@ -43,7 +43,6 @@ class TreeSettings:
     descendant_share: Annotated[
         float, about("Part of its weight at which a topic gives way to its descendants.", gt=0)
     ] = 0.5
-    rating_max: Annotated[float, about("The best rating.", gt=0, le=10**9)] = 5
     explicit_base: Annotated[
         float, about("How much ratings and comments matter (q).", ge=1, le=100, shapes_state=True)
     ] = 1.75

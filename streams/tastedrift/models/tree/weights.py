@@ -11,9 +11,9 @@ from tastedrift.records.times import DAY
 _NINE_DECIMALS = 1e9
 
 
-def explicit_weights(settings: TreeSettings, ratings: Rows, comment_levels: Rows) -> Rows:
+def explicit_weights(settings: TreeSettings, rating_levels: Rows, comment_levels: Rows) -> Rows:
     """q^index (eq. 2 and 3), where 0 stands for no rating or no comment."""
-    rated, said = 5 * ratings / settings.rating_max, comment_levels
+    rated, said = rating_levels, comment_levels
     index = np.where(rated > 0, rated / 5, settings.unrated_index)
     if said.any():
         lower = np.where(rated > 0, np.minimum(rated, said), said)
