@@ -14,6 +14,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import msgspec
 
 from tastedrift.errors import TastedriftError
+from tastedrift.models.alerts.settings import AlertSettings
 from tastedrift.models.lifecycle.settings import LifecycleSettings
 from tastedrift.models.tree.settings import TreeSettings
 from tastedrift.records import limits
@@ -109,7 +110,13 @@ class WorkerSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(
-    WorkerSettings, ClusterSettings, UserSettings, LifecycleSettings, TreeSettings, InputSettings
+    WorkerSettings,
+    ClusterSettings,
+    UserSettings,
+    AlertSettings,
+    LifecycleSettings,
+    TreeSettings,
+    InputSettings,
 ):
     """All settings, checked. Raises TastedriftError, naming the setting, for a bad value."""
 

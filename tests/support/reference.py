@@ -1,4 +1,4 @@
-"""The topic tree and the lifecycle as docs/models.md states them, slowly, from all events each time.
+"""The topic tree and the lifecycle as docs/models.md states them, slowly, from all the events.
 
 It shares no code with the product, and knows nothing of slots, batches or numbers for topics.
 """
@@ -69,7 +69,7 @@ def drift(first, second):
 
 
 def tree(events, open_from, period_of=month_of, horizons=(1,)):
-    """One user's share of the profile and their period events, with periods from `open_from` open."""
+    """One user's share of the profile and their period events. Periods from `open_from` are open."""
     by_period = defaultdict(list)
     for number, event in enumerate(filter(nodes, events)):
         by_period[period_of(event["time"]) if callable(period_of) else number // period_of].append(
