@@ -19,6 +19,7 @@ class Origin(TypedDict, total=False):
     topic: str
     partition: int
     offset: int
+    timestamp: Annotated[int, Meta(description="The Kafka record's, in milliseconds.")]
     file: str
     line: int
     index: int

@@ -1,6 +1,6 @@
 """Interactions: their shape, and a batch of them decoded and checked."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from typing import Annotated
@@ -9,8 +9,8 @@ import msgspec
 from msgspec import Meta
 
 from tastedrift.records import limits
-from tastedrift.records.refusals import Id, Refusal, decode, quoted
-from tastedrift.records.times import DAY, parse_time
+from tastedrift.records.refusals import Id, Refusal, decode, decode_each, quoted
+from tastedrift.records.times import DAY, NO_TIME, parse_time, parse_times
 from tastedrift.records.topics import Topics
 
 Ids = Annotated[tuple[Id, ...], Meta(max_length=limits.LIST_LENGTH)]
@@ -69,29 +69,47 @@ class Batch:
 
 
 def decode_interactions(
-    values: Iterable[bytes | None], zone: tzinfo, rating_max: float, now: int
+    values: Sequence[bytes | None],
+    zone: tzinfo,
+    rating_max: float,
+    now: int,
+    times: list[int] | None = None,
 ) -> Batch:
-    """Decode what can be decoded, and list the rest in `refused`. Never raises for bad input."""
-    batch = Batch()
-    events, users, times, positions = batch.events, batch.users, batch.times, batch.positions
+    """Decode what can be decoded, and list the rest in `refused`. Never raises for bad input.
+
+    A caller that has the values' `parse_times` already may pass them.
+    """
+    events, positions, refused = decode_each(_INTERACTION, values)
+    if times is None:
+        times = parse_times([event.time for event in events], zone)
+    elif refused:
+        times = [times[position] for position in positions]
+    batch = Batch(events, [str(event.user_id) for event in events], times, positions, refused)
     horizon = now + DAY
-    for position, value in enumerate(values):
+    doubtful = {
+        row
+        for row, event in enumerate(events)
+        if (not event.item_id and event.topics is None) or (event.rating or 0) > rating_max
+    }
+    if times and (min(times) == NO_TIME or max(times) > horizon):
+        doubtful.update(row for row, time in enumerate(times) if not 0 <= time <= horizon)
+    bad = set()
+    for row in doubtful:
         try:
-            event = decode(_INTERACTION, value)
-            if (time := parse_time(event.time, zone)) > horizon:
-                raise _from_the_future(event)
-            if event.rating is not None and event.rating > rating_max:
-                raise Refusal("invalid", f"rating {event.rating:g} is above {rating_max = :g}")
-            if event.item_id in (None, ()) and _has_no_other_clue(event):
-                raise Refusal("invalid", "an interaction needs `item_id`, `topics` or `text`")
+            _check(events[row], zone, rating_max, horizon)
         except Refusal as refusal:
-            batch.refused.append((position, refusal.with_traceback(None)))
-        else:
-            events.append(event)
-            users.append(str(event.user_id))
-            times.append(time)
-            positions.append(position)
-    return batch
+            refused.append((positions[row], refusal.with_traceback(None)))
+            bad.add(row)
+    return batch.take([row for row in range(len(events)) if row not in bad]) if bad else batch
+
+
+def _check(event: Interaction, zone: tzinfo, rating_max: float, horizon: int) -> None:
+    if parse_time(event.time, zone) > horizon:
+        raise _from_the_future(event)
+    if event.rating is not None and event.rating > rating_max:
+        raise Refusal("invalid", f"rating {event.rating:g} is above {rating_max = :g}")
+    if event.item_id in (None, ()) and _has_no_other_clue(event):
+        raise Refusal("invalid", "an interaction needs `item_id`, `topics` or `text`")
 
 
 def decode_stamp(value: bytes, zone: tzinfo, now: int) -> tuple[str | None, int | None]:

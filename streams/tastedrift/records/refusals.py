@@ -1,8 +1,9 @@
 """Why a record is refused, and the checks that every kind of input shares."""
 
 import re
+from collections.abc import Sequence
 from itertools import accumulate
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal, TypeVar, cast
 
 import msgspec
 
@@ -35,8 +36,39 @@ def decode(decoder: msgspec.json.Decoder[_Shape], value: bytes | None) -> _Shape
         return decoder.decode(value)
     except msgspec.ValidationError as error:
         raise Refusal("invalid", str(error)) from None
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    except msgspec.DecodeError as error:
         raise Refusal("malformed", str(error)) from None
+    except UnicodeDecodeError:
+        raise Refusal("malformed", "not UTF-8 text; a file can be read with --encoding") from None
+
+
+def decode_each(
+    decoder: msgspec.json.Decoder[_Shape], values: Sequence[bytes | None]
+) -> tuple[list[_Shape], list[int], list[tuple[int, Refusal]]]:
+    """As `decode` does with each: the records, their positions, and the others' refusals."""
+    safe = [value or b"" for value in values] if None in values else cast(Sequence[bytes], values)
+    if max(map(len, safe), default=0) > 2 * limits.NESTING:
+        safe = [value if _is_small(value) else b"" for value in safe]
+    records: list[_Shape] = []
+    refused: dict[int, Refusal] = {}
+    rest = iter(safe)
+    while len(records) + len(refused) < len(values):
+        try:
+            records.extend(map(decoder.decode, rest))  # keeps those before a failure
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            position = len(records) + len(refused)
+            try:
+                records.append(decode(decoder, values[position]))
+            except Refusal as refusal:
+                refused[position] = refusal.with_traceback(None)
+    everything = range(len(values))
+    positions = [p for p in everything if p not in refused] if refused else list(everything)
+    return records, positions, list(refused.items())
+
+
+def _is_small(value: bytes) -> bool:
+    size, brackets = len(value), len(value) - len(value.translate(None, b"[{"))
+    return size <= limits.RECORD_BYTES and brackets <= limits.NESTING
 
 
 def _check_size(value: bytes) -> None:

@@ -1,13 +1,16 @@
 """Times and durations. Inside the product both are whole microseconds."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta, tzinfo
+from typing import Any
 
 from tastedrift.records.refusals import Refusal, quoted
 
 SECOND = 1_000_000
 DAY = 86_400 * SECOND
 NEVER = 2**62
+NO_TIME = -1
 LAST_YEAR = 2150  # the calendar, and so event time, ends where this year starts
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -37,9 +40,42 @@ def parse_time(value: int | float | str, zone: tzinfo) -> int:
     return time
 
 
+def parse_times(values: list[Any], zone: tzinfo) -> list[int]:
+    """What `parse_time` gives for each, or NO_TIME. A column of one kind is read at once."""
+    with suppress(ValueError):
+        if (times := _parse_alike(values, zone)) and min(times) >= 0 and max(times) < _END:
+            return times
+    return [_parse_or_not(value, zone) for value in values]
+
+
+def _parse_alike(values: list[Any], zone: tzinfo) -> list[int] | None:
+    kinds = set(map(type, values))
+    if kinds == {str}:
+        if {text[4:5] for text in values} == {"-"}:
+            return [
+                ((moment if moment.tzinfo else moment.replace(tzinfo=zone)) - _EPOCH)
+                // _MICROSECOND
+                for moment in map(datetime.fromisoformat, values)
+            ]
+        values = list(map(int, values))
+    elif kinds != {int}:
+        return None
+    first, last = min(values), max(values)
+    if first <= 0 or (unit := _parse_or_not(first, zone) // first) <= 0:
+        return None
+    return [value * unit for value in values] if _parse_or_not(last, zone) == last * unit else None
+
+
+def _parse_or_not(value: Any, zone: tzinfo) -> int:
+    try:
+        return parse_time(value, zone) if type(value) in (int, float, str) else NO_TIME
+    except Refusal:
+        return NO_TIME
+
+
 def _from_text(text: str, zone: tzinfo) -> int:
-    if text[4:5] == "-":
-        moment = datetime.fromisoformat(text)
+    if text[4:5] == "-" or text[8:9] == "T":
+        moment = datetime.fromisoformat(text.upper().replace(" UTC", "Z"))
         return from_datetime(moment if moment.tzinfo else moment.replace(tzinfo=zone))
     return parse_time(int(text) if text.isdigit() else float(text), zone)
 

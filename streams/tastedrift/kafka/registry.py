@@ -1,0 +1,177 @@
+"""Avro and JSON Schema behind a schema registry, in Confluent's wire format."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import msgspec
+import orjson
+from confluent_kafka.serialization import MessageField, SerializationContext
+from msgspec import inspect
+
+from tastedrift.errors import TastedriftError
+from tastedrift.records import limits
+from tastedrift.records.refusals import Refusal
+from tastedrift.records.shapes import Member, member, members, shape_of
+from tastedrift.settings import Settings
+
+_TIMEOUT = 5
+_NO_SUCH_SCHEMA = 40403
+_HEADER_BYTES = 5  # a zero, and the schema's id
+_AVRO_NAMES = {
+    inspect.StrType: "string",
+    inspect.IntType: "long",
+    inspect.FloatType: "double",
+    inspect.BoolType: "boolean",
+}
+
+
+class RegistryUnavailable(TastedriftError):
+    """The registry did not answer, or turned us away. No record is at fault: try them again."""
+
+
+def is_framed(value: bytes | None) -> bool:
+    return value is not None and len(value) > _HEADER_BYTES and value[0] == 0
+
+
+class Registry:
+    """Its methods block when they meet a schema for the first time, and may then raise
+    RegistryUnavailable. Use it from one thread at a time."""
+
+    def __init__(self, settings: Settings) -> None:
+        from confluent_kafka.schema_registry import SchemaRegistryClient
+
+        if not settings.registry_url:
+            raise TastedriftError(f"output_format {settings.output_format} needs a registry_url")
+        config: dict[str, Any] = {"url": settings.registry_url, "timeout": _TIMEOUT}
+        if settings.registry_username:
+            login = f"{settings.registry_username}:{settings.registry_password}"
+            config["basic.auth.user.info"] = login
+        if settings.registry_ca_file:
+            config["ssl.ca.location"] = settings.registry_ca_file
+        try:
+            self._client = SchemaRegistryClient(config | {"max.retries": 0})
+        except (ValueError, OSError) as error:
+            raise TastedriftError(f"the registry's settings cannot be used: {error}") from None
+        self._format = settings.output_format
+        self._readers: dict[bytes, Callable[[bytes], bytes]] = {}
+        self._writers: dict[str, Callable[[bytes], bytes]] = {}
+
+    def to_json(self, values: Sequence[bytes | None]) -> list[bytes | Refusal | None]:
+        """Values that are not in the wire format stay as they are."""
+        heads = {value[:_HEADER_BYTES] for value in values if value and is_framed(value)}
+        readers = {head: self._reader(head) for head in heads}
+        return [
+            _read(readers[value[:_HEADER_BYTES]], value) if value and is_framed(value) else value
+            for value in values
+        ]
+
+    def writer(self, topic: str, declared: Any) -> Callable[[bytes], bytes]:
+        """Turns the JSON of an output into `output_format`, under the subject `<topic>-value`."""
+        if topic not in self._writers:
+            self._writers[topic] = self._new_writer(topic, declared)
+        return self._writers[topic]
+
+    def _reader(self, head: bytes) -> Callable[[bytes], bytes] | Refusal:
+        from confluent_kafka.schema_registry.avro import AvroDeserializer
+        from confluent_kafka.schema_registry.json_schema import JSONDeserializer
+
+        if head in self._readers:
+            return self._readers[head]
+        number = int.from_bytes(head)
+        try:
+            with _asking():
+                schema = self._client.get_schema(number)
+                self._fetch_references(schema)
+        except Refusal:
+            return Refusal("malformed", f"the registry has no schema {number}")
+        if schema.schema_type == "JSON":
+            # The mapping checks what it takes; the rest of a record is its sender's business.
+            self._readers[head] = JSONDeserializer(
+                None, None, self._client, {"validate": False}, json_decode=bytes
+            )
+        elif schema.schema_type in (None, "AVRO"):
+            avro = AvroDeserializer(self._client)
+            self._readers[head] = lambda value: msgspec.json.encode(avro(value))
+        else:
+            return Refusal("malformed", f"schema {number} is neither Avro nor JSON Schema")
+        return self._readers[head]
+
+    def _fetch_references(self, schema: Any) -> None:
+        """Into the client's cache, so that no failure to read a record is the network's."""
+        for reference in schema.references or ():
+            found = self._client.get_version(reference.subject, reference.version, True)
+            self._fetch_references(found.schema)
+
+    def _new_writer(self, topic: str, declared: Any) -> Callable[[bytes], bytes]:
+        from confluent_kafka.schema_registry import topic_subject_name_strategy
+        from confluent_kafka.schema_registry.avro import AvroSerializer
+        from confluent_kafka.schema_registry.json_schema import JSONSerializer
+
+        name = topic.rpartition(".")[2].title().replace("-", "")
+        context = SerializationContext(topic, MessageField.VALUE)
+        config: dict[str, Any] = {"subject.name.strategy": topic_subject_name_strategy}
+        parse: Callable[[bytes], Any]
+        if self._format == "avro":
+            text = orjson.dumps(avro_schema(shape_of(declared), f"tastedrift.{name}")).decode()
+            serializer, parse = AvroSerializer(self._client, text, conf=config), orjson.loads
+        else:
+            text = orjson.dumps(msgspec.json.schema(declared)).decode()
+            config["validate"] = False
+            serializer = JSONSerializer(text, self._client, conf=config, json_encode=bytes)
+            parse = bytes
+
+        def write(value: bytes) -> bytes:
+            try:
+                return serializer(parse(value), context)  # type: ignore[no-any-return]
+            except (ValueError, TypeError):  # an output that is not as declared is our own bug
+                raise
+            except Exception:
+                with _asking():
+                    raise
+
+        return write
+
+
+def avro_schema(shape: Member, name: str) -> Any:
+    kind = shape.type
+    schema: Any
+    if isinstance(kind, inspect.TypedDictType):
+        fields = [
+            {"name": field, "type": avro_schema(one, f"{name}_{field}")}
+            | ({"default": None} if one.nullable else {})
+            for field, one in members(kind).items()
+        ]
+        schema = {"type": "record", "name": name, "fields": fields}
+    elif isinstance(kind, inspect.ListType):
+        schema = {"type": "array", "items": avro_schema(member(kind.item_type), name)}
+    elif isinstance(kind, inspect.DictType):
+        schema = {"type": "map", "values": avro_schema(member(kind.value_type), name)}
+    else:
+        schema = _AVRO_NAMES[type(kind)]
+    return ["null", schema] if shape.nullable else schema
+
+
+def _read(reader: Callable[[bytes], bytes] | Refusal, value: bytes) -> bytes | Refusal:
+    if isinstance(reader, Refusal):
+        return reader
+    if len(value) > limits.RECORD_BYTES:
+        return Refusal("too-large", f"{len(value):,} bytes; the limit is {limits.RECORD_BYTES:,}")
+    try:
+        return reader(value)
+    except Exception as error:  # Avro's readers fail in many ways on bytes that do not fit
+        return Refusal("malformed", f"does not fit its schema: {error!r:.200}")
+
+
+@contextmanager
+def _asking() -> Iterator[None]:
+    from confluent_kafka.schema_registry.error import SchemaRegistryError
+
+    try:
+        yield
+    except SchemaRegistryError as error:
+        if error.error_code == _NO_SUCH_SCHEMA:
+            raise Refusal("malformed", str(error)) from None
+        raise RegistryUnavailable(f"the schema registry answers: {error!s:.300}") from None
+    except Exception as error:  # the client passes on whatever its HTTP library raises
+        raise RegistryUnavailable(f"cannot reach the schema registry: {error!s:.300}") from None
