@@ -18,6 +18,7 @@ RECORDS: dict[Topic, tuple[str, Any]] = {
     Topic.ITEMS: ("item", Item),
     Topic.PROFILES: ("profile", outputs.Profile),
     Topic.DRIFT_EVENTS: ("drift-event", outputs.DriftEvent),
+    Topic.DRIFT_ALERTS: ("drift-alert", outputs.DriftAlert),
     Topic.DEAD_LETTERS: ("dead-letter", DeadLetter),
 }
 _RECEIVED = (Topic.INTERACTIONS, Topic.ITEMS)

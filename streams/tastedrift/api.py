@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from tastedrift.files.replace import replacing_in
 from tastedrift.records.dead_letters import DeadLetter, dead_letter
 from tastedrift.records.interactions import Batch, decode_interactions
 from tastedrift.records.items import Catalog
-from tastedrift.records.outputs import DriftEvent, Profile, Span
+from tastedrift.records.outputs import DriftAlert, DriftEvent, Profile, Slot, Span
 from tastedrift.records.refusals import Refusal
 from tastedrift.records.times import from_seconds, parse_time
 from tastedrift.settings import Settings
@@ -33,6 +33,7 @@ class Outputs:
     profiles: dict[str, Profile | None] = field(default_factory=dict)
     """The current profile of each user who changed; None if they were forgotten or expired."""
     drift_events: list[DriftEvent] = field(default_factory=list)
+    drift_alerts: list[DriftAlert] = field(default_factory=list)
     dead_letters: list[DeadLetter] = field(default_factory=list)
 
 
@@ -54,7 +55,9 @@ class Engine:
         settings: Settings | None = None,
         **named: Any,
     ) -> None:
-        self.settings = Settings.of(vars(settings) | named if settings else named)
+        if isinstance(named.get("model"), Path):
+            named["model"] = str(named["model"])
+        self.settings = Settings.of(asdict(settings) | named if settings else named)
         self._engine = LocalEngine(self.settings, Catalog(), MemoryStore())
         if catalog is not None:
             self.add_items(catalog)
@@ -111,6 +114,15 @@ class Engine:
         found: Span | None = orjson.loads(text or b"null")
         return found
 
+    def timeline(self, user_id: str | int) -> list[Slot]:
+        """The weight and share of each of the user's topics, slot by slot, oldest first."""
+        slots: list[Slot] = orjson.loads(self._engine.partition.timeline(str(user_id)) or b"[]")
+        return slots
+
+    def alerts(self, user_id: str | int) -> list[DriftAlert]:
+        """The user's last five alerts, oldest first."""
+        return [orjson.loads(alert) for alert in self._engine.partition.alerts(str(user_id))]
+
     def save(self, path: str | Path) -> None:
         """Write the users' state and the catalog to one file."""
         saved = _Saved(self._engine.store.records, self._engine.catalog.topics)
@@ -135,6 +147,7 @@ class Engine:
             for user, profile in results.profiles.items():
                 outputs.profiles[user] = orjson.loads(profile or b"null")
             outputs.drift_events += [orjson.loads(event) for _, event in results.drift_events]
+            outputs.drift_alerts += [orjson.loads(alert) for _, alert in results.drift_alerts]
         return outputs
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import click
 import orjson
 
-from tastedrift.records.summary import Summary
+from tastedrift.records.summary import ALERTS, Summary
 from tastedrift.records.times import format_time
 
 
@@ -42,6 +42,7 @@ def show_summary(summary: Summary) -> None:
         _row("", count, f"{reason}, such as {example}" if example else reason)
     _row("period drift", counts["period_drift"], "closes that changed or will change a top list")
     _row("lifecycle", counts["lifecycle_drift"], "events that made a topic new, regular or old")
+    _row("alerts", counts[ALERTS], "lasting changes of taste")
 
 
 def _row(label: str, count: int, remark: str = "") -> None:
@@ -71,6 +72,8 @@ def describe(record: Any) -> str:
             what += f"; next {', '.join(record['predicted'])}" if observed == "none" else ""
         case {"kind": "lifecycle", "changes": changes}:
             what = ", ".join(f"{c['topic']} {c['from'] or '-'} → {c['to'] or '-'}" for c in changes)
+        case {"summary": summary, "since": _}:
+            what = summary
         case {"primary": primary, "events": events}:
             shares = ", ".join(f"{one['topic']} {one['share']:.0%}" for one in primary)
             what = f"{events:,} events; {shares or 'no topics'}"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
+from tastedrift.engine.item_rows import ItemRows
 from tastedrift.engine.kernels import PERSON, Events
 from tastedrift.engine.topic_table import REFUSED, TopicTable
 from tastedrift.models.event import EVENT
@@ -13,17 +14,22 @@ from tastedrift.models.tree.weights import explicit_weights
 from tastedrift.records.interactions import FORGET, Batch
 from tastedrift.settings import Settings
 
-NO_EVENTS = Events(np.zeros(0, EVENT), np.zeros(0, np.int64), np.zeros(0, np.int32))
+NO_EVENTS = Events(np.zeros(0, EVENT), np.zeros(0, np.int64), *np.zeros((2, 0), np.int32))
 
 
 def to_columns(
-    batch: Batch, settings: Settings, table: TopicTable, replayed: Sequence[bool] | bool
+    batch: Batch,
+    settings: Settings,
+    table: TopicTable,
+    items: ItemRows,
+    replayed: Sequence[bool] | bool,
 ) -> tuple[Events, list[str], Rows]:
     """The events, their distinct users, and a PERSON for each. Clocks and periods are left out."""
     events = batch.events
     rows = np.zeros(len(events), EVENT)
     rows["time"], rows["replayed"] = batch.times, replayed
     rows["first_topic"], rows["topic_count"], topics = table.resolve(batch)
+    rows["first_item"], rows["item_count"], item_rows = items.resolve(events)
     usable = np.flatnonzero(rows["topic_count"] != REFUSED)
 
     ratings = 5 * np.array([event.rating or 0.0 for event in events]) / settings.rating_max
@@ -50,4 +56,5 @@ def to_columns(
     people["events"]["start"] = people["events"]["end"] - counts
     # NumPy sorts 16-bit numbers by radix, several times faster than wider ones.
     keys = numbers.astype(np.min_scalar_type(len(distinct)))
-    return Events(rows, usable[np.argsort(keys, kind="stable")], topics), distinct, people
+    order = usable[np.argsort(keys, kind="stable")]
+    return Events(rows, order, topics, item_rows), distinct, people

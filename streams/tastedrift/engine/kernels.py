@@ -5,7 +5,10 @@ from typing import NamedTuple
 
 from tastedrift.engine.event_ids import is_repeat, remember
 from tastedrift.engine.state import CURRENT_LAYOUT, EVENT_IDS_LAYOUT, HISTORY_LAYOUT, pack, unpack
+from tastedrift.models.alerts import detector, wording
+from tastedrift.models.alerts import state as alerts
 from tastedrift.models.event import EVENT
+from tastedrift.models.fitted import Vectors
 from tastedrift.models.kernel import Record, Rows, blank, entry_point, kernel, record
 from tastedrift.models.lifecycle import stages
 from tastedrift.models.output import (
@@ -20,7 +23,8 @@ from tastedrift.models.topic_tree import TopicTree
 from tastedrift.models.tree import periods
 from tastedrift.models.tree import state as tree
 from tastedrift.models.tree.calendar import Calendar
-from tastedrift.models.tree.profile import put_tree, put_window
+from tastedrift.models.tree.profile import put_timeline, put_tree, put_window
+from tastedrift.models.tree.windows import gather_with_open
 from tastedrift.records.times import DAY, NEVER, parse_duration
 from tastedrift.settings import Settings
 
@@ -34,7 +38,13 @@ class Outcome(IntEnum):
     FORGOTTEN = 5
 
 
-RULES = record(tree=tree.RULES, lifecycle=stages.RULES, event_id_window="i8", expire_after="i8")
+RULES = record(
+    tree=tree.RULES,
+    lifecycle=stages.RULES,
+    alerts=alerts.RULES,
+    event_id_window="i8",
+    expire_after="i8",
+)
 
 TASK = record(
     clock="i8",  # the partition's time after the batch
@@ -42,6 +52,7 @@ TASK = record(
     replayed_until="i8",
     profiles="?",  # whether to write the profile of each user who changed
     window="i8",  # if not 0, write their interests over so many periods instead
+    timeline="?",  # or the topics of each of their slots
 )
 
 _RUN = record(start="i8", end="i8")
@@ -68,13 +79,15 @@ class Events(NamedTuple):
     rows: Rows
     order: Rows  # rows grouped by user
     topics: Rows
+    items: Rows
 
 
 def make_rules(settings: Settings) -> Record:
     return blank(
         RULES,
-        tree=tree.make_rules(settings),
-        lifecycle=stages.make_rules(settings),
+        tree=tree.make_rules(settings, settings.fitted),
+        lifecycle=stages.make_rules(settings, settings.fitted),
+        alerts=alerts.make_rules(settings.fitted, settings.false_alerts_per_1000),
         event_id_window=settings.event_id_window,
         expire_after=parse_duration(settings.expire_after),
     )
@@ -88,6 +101,7 @@ def run_people(
     rules: Record,
     topics: TopicTree,
     calendar: Calendar,
+    vectors: Vectors,
     task: Record,
     people: Rows,
     stored: Rows,
@@ -99,12 +113,20 @@ def run_people(
     as they got and left not `done`, for the next call.
     """
     out.used = out.pieces.n = 0
+    out.stages[:] = 0
     for row, person in enumerate(people):
         if is_full(out):
             return
         out.person, out.user_hash = row, person.hash
         _load(work, work_bytes, topics, person, stored)
+        stages.count_stages(out, work.lifecycle, -1)
         while not is_full(out):
+            if wording.is_raised(work.alerts):
+                if _lacks_history(work, person):
+                    break
+                _put_alert(out, work, topics)
+                person.save_current = True
+                continue
             more = person.events.start < person.events.end
             event = events.rows[events.order[person.events.start]] if more else task.no_event
             clock = event.clock if more else task.clock
@@ -116,7 +138,7 @@ def run_people(
             counts = more and not closes and event.outcome == Outcome.IN_ORDER.value
 
             if closes or (counts and periods.needs_history(work.tree, rules.tree, event)):
-                if work.track.has_history and not person.has_history:
+                if _lacks_history(work, person):
                     break
                 person.save_history = person.has_history = work.track.has_history = True
             if closes:
@@ -125,7 +147,7 @@ def run_people(
                     out, work.user, work.tree, rules.tree, topics, calendar, replayed
                 )
             elif counts:
-                _apply(out, work, rules, topics, calendar, person, event, events.topics)
+                _apply(out, work, rules, topics, calendar, vectors, person, event, events)
             elif not more:
                 person.done = True
                 break
@@ -136,6 +158,7 @@ def run_people(
             if not closes:
                 person.events.start += 1
 
+        stages.count_stages(out, work.lifecycle, 1)
         person.exists = work.user.events > 0
         if person.exists:
             _save(out, work, work_bytes, rules, task, person)
@@ -152,6 +175,11 @@ def _load(work: Record, work_bytes: Rows, topics: TopicTree, person: Record, sto
     person.save_current = person.save_history = person.save_older_ids = False
     work.track.not_before = max(work.track.not_before, person.not_before)
     periods.index_open_period(work.tree, topics)
+
+
+@kernel
+def _lacks_history(work: Record, person: Record) -> bool:
+    return bool(work.track.has_history and not person.has_history)
 
 
 @kernel
@@ -173,12 +201,13 @@ def _apply(
     rules: Record,
     topics: TopicTree,
     calendar: Calendar,
+    vectors: Vectors,
     person: Record,
     event: Record,
-    topic_numbers: Rows,
+    events: Events,
 ) -> None:
     user = work.user
-    event_topics = topic_numbers[event.first_topic : event.first_topic + event.topic_count]
+    event_topics = events.topics[event.first_topic : event.first_topic + event.topic_count]
     if event.id and remember(work, event.id, rules.event_id_window):
         person.save_older_ids = True
     if periods.is_left_behind(work.tree, event):
@@ -188,6 +217,7 @@ def _apply(
     work.track.last_event = max(work.track.last_event, event.time)
     if not event.topic_count:
         return
+    work.alerts.open.lifetime_events += 1
     if periods.is_late(work.tree, event):
         event.outcome = Outcome.LATE.value
         periods.count_late_event(work.tree, rules.tree, topics, event, event_topics)
@@ -195,15 +225,35 @@ def _apply(
     if not periods.count_event(work.tree, topics, event, event_topics):
         event.outcome = Outcome.OUT_OF_ORDER.value
     stages.update_lifecycle(out, user, work.lifecycle, rules.lifecycle, topics, event, event_topics)
+    item_rows = events.items[event.first_item : event.first_item + event.item_count]
+    detector.watch_event(
+        work.alerts,
+        rules.alerts,
+        vectors,
+        topics.nodes,
+        person.hash,
+        event,
+        event_topics,
+        item_rows,
+    )
     if periods.is_complete(work.tree, rules.tree):
         periods.close_period(out, user, work.tree, rules.tree, topics, calendar, event.replayed)
+
+
+@kernel
+def _put_alert(out: Record, work: Record, topics: TopicTree) -> None:
+    gather_with_open(work.tree, topics, 0)
+    lifetime = work.tree.window.rows[: work.tree.window.n]
+    wording.put_alert(out, work.user, work.alerts, topics, lifetime)
 
 
 @kernel
 def _put_profile(
     out: Record, work: Record, rules: Record, topics: TopicTree, calendar: Calendar, task: Record
 ) -> None:
-    if task.window:
+    if task.timeline:
+        put_timeline(out, work.tree, rules.tree, topics, calendar)
+    elif task.window:
         put_window(out, work.tree, rules.tree, topics, calendar, task.window)
     else:
         put(out, b"{")

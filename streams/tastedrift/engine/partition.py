@@ -9,6 +9,7 @@ import numpy as np
 
 from tastedrift.engine import store as keys
 from tastedrift.engine.columns import NO_EVENTS, to_columns
+from tastedrift.engine.item_rows import ItemRows
 from tastedrift.engine.kernels import PERSON, TASK, Events, Outcome, make_rules
 from tastedrift.engine.rounds import Results, Rounds
 from tastedrift.engine.state import FORMAT_VERSION, user_id_in
@@ -49,7 +50,8 @@ class Partition:
         self._rules = make_rules(settings)
         self._calendar = make_calendar(settings.period, settings.timezone)
         self._grace = parse_duration(settings.grace)
-        self._topics = TopicTable(store, catalog)
+        self._topics = TopicTable(store, catalog, settings.fitted)
+        self._items = ItemRows(settings.fitted)
         self._wake_lists = WakeLists(store)
 
     def has_work(self, hold: int = NEVER) -> bool:
@@ -72,7 +74,9 @@ class Partition:
         unusable join `batch.refused`.
         """
         header = self.header
-        events, users, people = to_columns(batch, self._settings, self._topics, replayed)
+        events, users, people = to_columns(
+            batch, self._settings, self._topics, self._items, replayed
+        )
         if len(times := events.rows["time"]):
             latest = np.maximum(np.maximum.accumulate(times), header.latest)
             events.rows["clock"] = np.maximum(np.minimum(latest, hold), header.clock)
@@ -102,22 +106,32 @@ class Partition:
 
     def describe(self, user: str, periods: int = 0) -> bytes | None:
         """A user's profile, or with `periods` their interests over that many; None if unknown."""
-        return self._describe(user_hashes([user]), periods).get(user)
+        return self._describe(user_hashes([user]), window=periods).get(user)
+
+    def timeline(self, user: str) -> bytes | None:
+        """A JSON list of the user's `Slot`s, oldest first; None if they are unknown."""
+        return self._describe(user_hashes([user]), timeline=True).get(user)
+
+    def alerts(self, user: str) -> list[bytes]:
+        """The user's last few alerts as they were published, oldest first."""
+        stored = self._store.get_many([keys.ALERTS + user_hashes([user])[0]])[0]
+        return (stored or b"").splitlines()
 
     def all_profiles(self) -> Iterator[bytes]:
         hashes = (key[1:] for key, _ in self._store.scan(keys.CURRENT))
         while some := list(islice(hashes, _READ_AT_ONCE)):
-            yield from filter(None, self._describe(some, 0).values())
+            yield from filter(None, self._describe(some).values())
 
-    def _describe(self, hashes: list[bytes], periods: int) -> dict[str, bytes | None]:
-        rounds = self._rounds(clock=-1, profiles=True, window=periods)  # at -1 nothing is due
-        self._visit(rounds, hashes, changed=True, history=periods > 0)
+    def _describe(self, hashes: list[bytes], **query: int) -> dict[str, bytes | None]:
+        rounds = self._rounds(clock=-1, profiles=True, **query)  # at -1 nothing is due
+        self._visit(rounds, hashes, changed=True, history=any(query.values()))
         return rounds.results.profiles
 
-    def _rounds(self, clock: int, profiles: bool, window: int = 0) -> Rounds:
+    def _rounds(self, clock: int, profiles: bool, **query: int) -> Rounds:
         until = self.header.replayed_until
-        task = blank(TASK, clock=clock, replayed_until=until, profiles=profiles, window=window)
-        return Rounds(self._store, self._rules, self._topics.tree(), self._calendar, task)
+        task = blank(TASK, clock=clock, replayed_until=until, profiles=profiles, **query)
+        topics, vectors = self._topics.tree(), self._settings.fitted.vectors
+        return Rounds(self._store, self._rules, topics, self._calendar, vectors, task)
 
     def _visit(
         self, rounds: Rounds, hashes: list[bytes], changed: bool = False, history: bool = True

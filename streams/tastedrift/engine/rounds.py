@@ -4,6 +4,7 @@ import threading
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from itertools import chain
+from typing import get_args
 
 import numpy as np
 
@@ -11,10 +12,15 @@ from tastedrift.engine import store as keys
 from tastedrift.engine.kernels import Events, run_people
 from tastedrift.engine.state import WORKSPACE, new_user
 from tastedrift.engine.store import Changes, Store, read_through
+from tastedrift.models.alerts.wording import with_summary
+from tastedrift.models.fitted import Vectors
 from tastedrift.models.kernel import Record, Rows, blank
 from tastedrift.models.output import OUTPUT, Piece
 from tastedrift.models.topic_tree import TopicTree
 from tastedrift.models.tree.calendar import Calendar
+from tastedrift.records import limits
+from tastedrift.records.outputs import Stage
+from tastedrift.records.summary import ALERTS, STAGE
 
 _PEOPLE_AT_ONCE = 2_048
 _RECORDS = {
@@ -54,10 +60,12 @@ class Rounds:
     rules: Record
     topics: TopicTree
     calendar: Calendar
+    vectors: Vectors
     task: Record
     results: Results = field(default_factory=Results)
     wakes: defaultdict[int, list[bytes]] = field(default_factory=lambda: defaultdict(list))
     _orders: list[Rows] = field(default_factory=list)
+    _alert_orders: list[int] = field(default_factory=list)
 
     def run(
         self, users: list[str], hashes: list[bytes], people: Rows, events: Events, history: bool
@@ -77,6 +85,7 @@ class Rounds:
                     self.rules,
                     self.topics,
                     self.calendar,
+                    self.vectors,
                     self.task,
                     group,
                     stored,
@@ -92,6 +101,9 @@ class Rounds:
         if found := self.results.drift_events:
             order = np.argsort(np.concatenate(self._orders), kind="stable")
             self.results.drift_events = [found[i] for i in order.tolist()]
+        if found := self.results.drift_alerts:
+            order = np.argsort(self._alert_orders, kind="stable")
+            self.results.drift_alerts = [found[i] for i in order.tolist()]
         return self.results
 
     def read(self, prefix: bytes, hashes: list[bytes]) -> list[bytes | None]:
@@ -133,7 +145,8 @@ class Rounds:
 
         # First, because whatever else was written for an erased user comes from their next life.
         for row in pieces["person"][kinds == Piece.ERASED].tolist():
-            results.changes.update({prefix + hashes[row]: None for prefix in _RECORDS.values()})
+            prefixes = (*_RECORDS.values(), keys.ALERTS)
+            results.changes.update({prefix + hashes[row]: None for prefix in prefixes})
             results.profiles[users[row]] = None
             if not_before := int(people[row].not_before):
                 results.changes[keys.FORGOTTEN + hashes[row]] = not_before.to_bytes(8)
@@ -143,12 +156,35 @@ class Rounds:
         if found[Piece.PROFILE]:
             results.profiles |= {users[i]: text[a:b] for i, a, b in cut(kinds == Piece.PROFILE)}
         if any(found[kind] for kind in _FINDINGS):
-            findings = kinds >= Piece.PERIOD_DRIFT
+            findings = (kinds == Piece.PERIOD_DRIFT) | (kinds == Piece.LIFECYCLE_DRIFT)
             results.drift_events += [(users[i], text[a:b]) for i, a, b in cut(findings)]
             self._orders.append(pieces["order"][findings])
             results.counts.update({kind.name.lower(): found[kind] for kind in _FINDINGS})
+        if found[Piece.ALERT]:
+            self._take_alerts(
+                users, hashes, text, pieces[(kinds == Piece.ALERT) | (kinds == Piece.ERASED)]
+            )
 
+        for stage, change in zip(get_args(Stage), out["stages"].tolist(), strict=True):
+            if change:
+                results.counts[STAGE + stage] += change
         results.counts["users"] += int(people["exists"].sum() - people["existed"].sum())
         waking = np.flatnonzero(people["wake"])
         for row, time in zip(waking.tolist(), people["wake"][waking].tolist(), strict=True):
             self.wakes[time].append(hashes[row])
+
+    def _take_alerts(
+        self, users: list[str], hashes: list[bytes], text: bytes, pieces: Rows
+    ) -> None:
+        """Publish each alert, and keep it with its user unless they are erased after it."""
+        results = self.results
+        for kind, row, start, end, order in pieces.tolist():
+            kept = None
+            if kind == Piece.ALERT:
+                alert = with_summary(text[start:end], by_items=len(self.vectors.items) > 0)
+                results.drift_alerts.append((users[row], alert))
+                results.counts[ALERTS] += 1
+                self._alert_orders.append(order)
+                earlier = (self.read(keys.ALERTS, [hashes[row]])[0] or b"").splitlines()
+                kept = b"\n".join([*earlier, alert][-limits.KEPT_ALERTS :])
+            results.changes[keys.ALERTS + hashes[row]] = kept

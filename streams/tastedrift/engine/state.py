@@ -1,8 +1,9 @@
 """A user's state: the records that kernels work in, and the format that stores them.
 
 A stored record is the format's version, then sections. A section is its length and the bytes of
-one record of the workspace, up to its last row in use. A record that ends early leaves the rest
-empty, so a new model adds its sections at the end of a list, and older state still opens.
+one record of the workspace, up to its last row in use or, with none, its last byte that is not
+zero. A record that ends early leaves the rest empty, so a new model adds its sections at the end
+of a list, and older state still opens.
 """
 
 import struct
@@ -10,6 +11,7 @@ import struct
 import msgspec
 import numpy as np
 
+from tastedrift.models.alerts import state as alerts
 from tastedrift.models.kernel import Record, Rows, kernel, listing, record
 from tastedrift.models.lifecycle import stages
 from tastedrift.models.output import USER, copy_bytes, end_piece, put_byte, put_span
@@ -31,6 +33,7 @@ WORKSPACE = record(
     older_ids=listing("i8", limits.EVENT_IDS + RECENT_IDS),
     tree=tree.STATE,
     lifecycle=stages.STATE,
+    alerts=alerts.STATE,
 )
 
 
@@ -55,6 +58,11 @@ CURRENT_LAYOUT = _layout(
     "tree.long_term",
     "tree.predicted",
     "lifecycle.live",
+    "alerts.open",
+    "alerts.fitted",
+    "alerts.closed",
+    "alerts.blocks",
+    "alerts.counts",
 )
 HISTORY_LAYOUT = _layout("tree.slots", "tree.tallies", "tree.averages")
 EVENT_IDS_LAYOUT = _layout("older_ids")
@@ -88,8 +96,9 @@ def unpack(workspace: Rows, layout: Rows, stored: Rows) -> None:
                 raise ValueError("a user's stored record is damaged")
             copy_bytes(stored[place + 4 : place + 4 + length], target)
             place += 4 + length
-        for i in range(length, section.head):
-            target[i] = 0
+        rest = target[length : section.head]
+        for i in range(len(rest)):
+            rest[i] = 0
 
 
 @kernel
@@ -99,10 +108,23 @@ def pack(out: Record, workspace: Rows, layout: Rows, piece: int) -> None:
         length = section.head
         if section.row:
             length += section.row * _read_length(workspace, section.start + section.head - 4)
+        if length == section.head:
+            length = _without_last_zeros(workspace[section.start : section.start + length])
         for shift in range(0, 32, 8):
             put_byte(out, length >> shift & 255)
         put_span(out, workspace, section.start, section.start + length)
     end_piece(out, piece, 0)
+
+
+@kernel
+def _without_last_zeros(section: Rows) -> int:
+    any_bits = 0  # most are empty, and this loop is vectorised
+    for i in range(len(section)):
+        any_bits |= section[i]
+    length = len(section) if any_bits else 0
+    while length and not section[length - 1]:
+        length -= 1
+    return length
 
 
 @kernel

@@ -7,10 +7,11 @@ from typing import Protocol
 Changes = dict[bytes, bytes | None]
 """Values to put; None deletes the key."""
 
-# A key is one of these letters and, for the first four, a hash of the user's id.
+# A key is one of these letters and, for the first five, a hash of the user's id.
 CURRENT = b"u"  # what changes with each event
 HISTORY = b"h"  # closed periods
 EVENT_IDS = b"e"  # all but the newest event ids
+ALERTS = b"a"  # the newest alerts, as lines of JSON
 FORGOTTEN = b"f"  # the time up to which a forgotten user's events are ignored
 TOPIC_NAMES = b"t"
 WAKE_LIST = b"w"

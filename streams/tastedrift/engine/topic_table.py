@@ -8,6 +8,8 @@ import msgspec
 import numpy as np
 
 from tastedrift.engine.store import TOPIC_NAMES, Changes, Store
+from tastedrift.models.alerts.embedding import topic_signs
+from tastedrift.models.fitted import UNKNOWN, Model
 from tastedrift.models.kernel import Rows
 from tastedrift.models.topic_tree import NO_PARENT, NODE, TopicTree
 from tastedrift.records.interactions import FORGET, Batch, Interaction
@@ -19,14 +21,14 @@ REFUSED = -1
 _NAMES_IN_A_RECORD = 1_000
 _CACHED_RUNS = 50_000
 _COUNT_BITS = 16
-_NODE = struct.Struct(f"<iqqq{NODE.itemsize - 28}x")
+_NODE = struct.Struct(f"<iqqqIi{NODE.itemsize - 36}x")
 
 
 class TopicTable:
     """Numbers topics as they first appear. The numbers never change, and are stored."""
 
-    def __init__(self, store: Store, catalog: Catalog) -> None:
-        self._catalog = catalog
+    def __init__(self, store: Store, catalog: Catalog, model: Model) -> None:
+        self._catalog, self._vector_rows = catalog, model.topic_rows
         self._numbers: dict[str, int] = {}
         self._nodes, self._text = bytearray(), bytearray()
         self._unsaved: list[str] = []
@@ -39,6 +41,10 @@ class TopicTable:
     def tree(self) -> TopicTree:
         """A view, which must be dropped before the next `resolve`."""
         return TopicTree(np.frombuffer(self._nodes, NODE), np.frombuffer(self._text, np.uint8))
+
+    def names(self) -> list[str]:
+        """In the order of their numbers."""
+        return list(self._numbers)
 
     def resolve(self, batch: Batch) -> tuple[Rows, Rows, Rows]:
         """Each event's first topic and topic count, and the topic numbers that those point into.
@@ -101,7 +107,12 @@ class TopicTable:
         raw, as_json, start = name.encode(), msgspec.json.encode(name), len(self._text)
         self._text += raw + as_json
         self._nodes += _NODE.pack(
-            self._numbers[parent] if parent else NO_PARENT, start, start + len(raw), len(self._text)
+            self._numbers[parent] if parent else NO_PARENT,
+            start,
+            start + len(raw),
+            len(self._text),
+            topic_signs(name),
+            self._vector_rows.get(name, UNKNOWN),
         )
         self._unsaved.append(name)
         return self._numbers.setdefault(name, len(self._numbers))

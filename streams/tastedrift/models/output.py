@@ -20,6 +20,7 @@ class Piece(IntEnum):
     PROFILE = 4
     PERIOD_DRIFT = 5
     LIFECYCLE_DRIFT = 6
+    ALERT = 7
 
 
 # Writers do not check for room. The engine stops at `is_full`, and what the limits let one more
@@ -40,6 +41,7 @@ OUTPUT = record(
     person="i4",  # whose pieces are being written, as a row of the batch's users
     user_hash="u8",
     used="i8",
+    stages=("i8", 5),  # the net change in the number of topics at each stage of the lifecycle
     pieces=listing(
         record(kind="u1", person="i4", start="i8", end="i8", order="i8"), _FULL_PIECES + 32
     ),

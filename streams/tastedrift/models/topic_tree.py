@@ -11,6 +11,8 @@ NODE = record(
     name="i8",  # in `text`, the UTF-8 name runs from here to `quoted`,
     quoted="i8",  # and the same name as JSON from there to `end`
     end="i8",
+    signs="u4",  # a hash of the name
+    vector_row="i4",  # in the fitted model
     # Scratch, so that finding a topic in one user's list costs the same in a tree of any size.
     # A stale index is harmless: whoever follows one checks that the row holds this topic.
     open_row="i4",

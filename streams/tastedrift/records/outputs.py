@@ -67,6 +67,43 @@ class LifecycleDrift(Finding):
 DriftEvent = PeriodDrift | LifecycleDrift
 
 
+class Move(TypedDict):
+    """The share of a user's events that have a topic: of all before `since`, and from then on."""
+
+    topic: str
+    before: float
+    after: float
+    exact: Annotated[bool, Meta(description="If false, the rise is at least this large.")]
+
+
+class DriftAlert(Finding):
+    """A user's taste has changed, and stayed changed. Keyed by user."""
+
+    since: Annotated[Time, Meta(description="When the change most likely began.")]
+    events: Annotated[int, Meta(description="The user's events since then.")]
+    strength: Annotated[
+        float, Meta(description="The shift, in standard deviations of one of the user's events.")
+    ]
+    rising: Annotated[list[Move], Meta(description="Largest first. Both lists may be empty.")]
+    falling: list[Move]
+    summary: Annotated[str, Meta(description="One sentence.")]
+
+
+class SlotTopic(Interest):
+    events: int
+
+
+class Slot(TypedDict):
+    """All of a user's topics, parents first, in one period or in several old ones together."""
+
+    first: str
+    last: str
+    start: Time | None  # None where periods are counted in transactions
+    end: Time | None
+    open: bool
+    topics: list[SlotTopic]
+
+
 class Span(TypedDict):
     """A user's primary interests over several periods, and the periods really covered."""
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from tastedrift.records.refusals import Refusal
 
 REFUSED = "refused:"
+STAGE = "stage:"  # the net change in the number of users' topics at a stage of the lifecycle
+ALERTS = "alerts"
 APPLIED = ("in_order", "out_of_order", "late")
 OUTCOMES = (*APPLIED, "duplicate", "forget", "forgotten")
 
@@ -13,7 +15,7 @@ OUTCOMES = (*APPLIED, "duplicate", "forget", "forgotten")
 @dataclass
 class Summary:
     counts: Counter[str]
-    """Each of OUTCOMES, REFUSED with each reason, each kind of finding, and `users`."""
+    """Each of OUTCOMES, REFUSED with each reason, each kind of finding, STAGE, and `users`."""
     span: tuple[int, int]
     examples: dict[str, str] = field(default_factory=dict)
     """The first refusal for each reason."""

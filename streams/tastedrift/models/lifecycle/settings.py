@@ -25,8 +25,12 @@ class LifecycleSettings:
 
     patience: Annotated[
         dict[Stage, Annotated[int, Meta(ge=1, le=10**9)]],
-        about("By stage: absences in a row from which a topic decays."),
-    ] = field(default_factory=PATIENCE.copy)
+        about(
+            "By stage: absences in a row from which a topic decays. Unset: the model's, or "
+            + ", ".join(f"{stage} {absences}" for stage, absences in PATIENCE.items())
+            + "."
+        ),
+    ] = field(default_factory=dict)
     decay: Annotated[
         dict[Stage, Annotated[float, Meta(ge=0, le=10**6)]],
         about("By stage: weight lost with each such absence."),

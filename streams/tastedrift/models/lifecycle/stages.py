@@ -2,6 +2,7 @@
 
 from typing import get_args
 
+from tastedrift.models.fitted import Model
 from tastedrift.models.kernel import Record, Rows, blank, kernel, listing, record
 from tastedrift.models.lifecycle.settings import DECAY, PATIENCE, THRESHOLDS, LifecycleSettings
 from tastedrift.models.output import (
@@ -31,10 +32,10 @@ STATE = record(
 RULES = record(patience=("u4", 5), decay=("f8", 5), threshold=("f8", 5), ceiling="f8")
 
 
-def make_rules(settings: LifecycleSettings) -> Record:
+def make_rules(settings: LifecycleSettings, model: Model) -> Record:
     return blank(
         RULES,
-        patience=list((PATIENCE | settings.patience).values()),
+        patience=list((PATIENCE | model.figures.patience | settings.patience).values()),
         decay=list((DECAY | settings.decay).values()),
         threshold=list((THRESHOLDS | settings.thresholds).values()),
         ceiling=settings.ceiling,
@@ -129,6 +130,12 @@ def _put_changes(out: Record, topics: TopicTree, changes: Record) -> None:
         put(out, _NAMES[changes.rows[i].after])
         put(out, b"}")
     put(out, b"]}")
+
+
+@kernel
+def count_stages(out: Record, lifecycle: Record, sign: int) -> None:
+    for entry in lifecycle.live.rows[: lifecycle.live.n]:
+        out.stages[entry.stage] += sign
 
 
 @kernel

@@ -9,6 +9,7 @@ from tastedrift.records import limits
 from tastedrift.records.setting import Duration, about
 
 LONGEST_WINDOW = 48
+ALPHA = 0.3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,8 +58,9 @@ class TreeSettings:
         about("Weight of each event `type`; 1 unless listed. 0 keeps a type out of the models."),
     ] = field(default_factory=dict)
     alpha: Annotated[
-        float, about("Weight of the newest period in the prediction (α).", gt=0, le=1)
-    ] = 0.3
+        Annotated[float, Meta(gt=0, le=1)] | None,
+        about("Weight of the newest period in the prediction (α). Unset: the model's, or 0.3."),
+    ] = None
     prediction_floor: Annotated[
         float, about("A predicted weight below this is forgotten.", gt=0)
     ] = 0.001

@@ -1,7 +1,8 @@
 """One user's topic tree, and the settings as its kernels read them."""
 
+from tastedrift.models.fitted import Model, period_name
 from tastedrift.models.kernel import Record, blank, listing, record
-from tastedrift.models.tree.settings import LONGEST_WINDOW, TreeSettings
+from tastedrift.models.tree.settings import ALPHA, LONGEST_WINDOW, TreeSettings
 from tastedrift.records import limits
 
 NO_GAP = -1
@@ -56,7 +57,7 @@ RULES = record(
 )
 
 
-def make_rules(settings: TreeSettings) -> Record:
+def make_rules(settings: TreeSettings, model: Model) -> Record:
     horizons = sorted(set(settings.horizons))
     return blank(
         RULES,
@@ -67,6 +68,6 @@ def make_rules(settings: TreeSettings) -> Record:
         primary_interests=settings.primary_interests,
         descendant_share=settings.descendant_share,
         implicit_base=settings.implicit_base,
-        alpha=settings.alpha,
+        alpha=settings.alpha or model.figures.alpha.get(period_name(settings), ALPHA),
         prediction_floor=settings.prediction_floor,
     )

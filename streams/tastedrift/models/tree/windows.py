@@ -57,6 +57,14 @@ def gather(tree: Record, topics: TopicTree, first: int, last: int) -> None:
 
 
 @kernel
+def gather_with_open(tree: Record, topics: TopicTree, first: int) -> None:
+    """Fill `tree.window` with all from the period `first` on, the open one included."""
+    gather(tree, topics, first, max(tree.open.period, tree.open.closed))
+    for tally in tree.open.rows[: tree.open.n]:
+        add_to_window(tree, topics, tally)
+
+
+@kernel
 def add_to_window(tree: Record, topics: TopicTree, tally: Record) -> None:
     window, node = tree.window, topics.nodes[tally.topic]
     if node.row < window.n and window.rows[node.row].topic == tally.topic:
