@@ -22,8 +22,8 @@ patience = { regular = 10 }  # the other stages keep their defaults
 ```
 
 - An unknown key in the file is refused. `TASTEDRIFT_CONFIG` can name the file.
-- A setting's variable is its name in capitals after `TASTEDRIFT_`. Lists and tables are JSON:
-  `TASTEDRIFT_HORIZONS='[1, 12]'`.
+- A setting's variable is its name in capitals after `TASTEDRIFT_`. A table is JSON, and a list is
+  JSON or has commas: `TASTEDRIFT_HORIZONS=1,12`.
 - A duration is seconds, or a number with `ms`, `s`, `m`, `h`, `d` or `w`.
 - Settings marked **fixed** give stored state its meaning. State that was built with another value
   is refused, naming the setting. Any other setting can change between runs, and affects what is

@@ -51,6 +51,10 @@ class ClusterSettings:
         str,
         about("The consumer group, and the prefix of every topic.", pattern=r"^[\w.-]{1,200}$"),
     ] = "tastedrift"
+    input_topics: Annotated[
+        tuple[str, ...], about("Existing topics to read as interactions too, through the mapping.")
+    ] = ()
+    items_topic: Annotated[str, about("An existing topic to read as items too.")] = ""
     partitions: Annotated[
         Annotated[int, msgspec.Meta(ge=1, le=4_096)] | None,
         about("Partitions of each topic. Unset: as the topics have, or 8 for a new app."),
@@ -94,7 +98,7 @@ class WorkerSettings:
         Duration, about("How long a dead worker keeps its partitions. Brokers demand 6s or more.")
     ] = "8s"
     source_idle_after: Annotated[
-        Duration, about("How long a quiet source of moved records holds back a partition's time.")
+        Duration, about("How long a quiet source holds back a partition's time.")
     ] = "30s"
     give_up_after: Annotated[
         Duration, about("A worker that makes no progress for this long exits with the cause.")
@@ -139,6 +143,11 @@ class Settings(
         """The settings that give stored state its meaning."""
         shapers = {name: getattr(self, name) for name in _shaper_names()}
         return shapers if self.period == "transaction" else shapers | {"period_size": None}
+
+    def agreement(self) -> dict[str, Any]:
+        """What all workers of an app must have in common."""
+        inputs = {"input_topics": sorted(self.input_topics), "items_topic": self.items_topic}
+        return self.state_shapers() | inputs
 
     def check_against(self, stored: Mapping[str, Any]) -> None:
         """Refuse to go on if state that was shaped by `stored` settings would be misread."""
@@ -200,7 +209,10 @@ def _read_variables() -> dict[str, Any]:
     for setting in fields(Settings):
         if text := os.environ.get(VARIABLE_PREFIX + setting.name.upper()):
             values[setting.name] = text
-            if get_origin(get_args(setting.type)[0]) in (tuple, dict):
+            if (container := get_origin(get_args(setting.type)[0])) in (tuple, dict):
+                if container is tuple and not text.startswith("["):
+                    values[setting.name] = [part.strip() for part in text.split(",")]
+                    continue
                 with suppress(msgspec.DecodeError):  # the check of the text will name the setting
                     values[setting.name] = msgspec.json.decode(text)
     return values

@@ -69,7 +69,7 @@ def drift(first, second):
 
 
 def tree(events, open_from, period_of=month_of, horizons=(1,)):
-    """One user's share of the profile and their period events. Periods from `open_from` are open."""
+    """One user's share of the profile, and their period events. `open_from` is still open."""
     by_period = defaultdict(list)
     for number, event in enumerate(filter(nodes, events)):
         by_period[period_of(event["time"]) if callable(period_of) else number // period_of].append(

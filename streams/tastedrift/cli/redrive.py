@@ -27,6 +27,4 @@ def command(dry_run: bool, **given: Any) -> None:
     for reason, count in sent.most_common():
         click.echo(f"  {count:>11,}  {reason}")
     if left:
-        click.echo(
-            f"Passed over {left:,} that were cut short or never made a record; see their origin"
-        )
+        click.echo(f"Passed over {left:,} that were cut short, or came from no input topic")

@@ -19,10 +19,10 @@ REMEMBERED_LOGS = 100
 class Checkpoint(msgspec.Struct):
     partitions: int
     settings: dict[str, Any]
-    offsets: dict[str, int] = {}  # the next to read, of each input topic
+    offsets: dict[str, int] = {}  # the next to read, of each feed
     topic_ids: dict[str, str] = {}
     logs: dict[str, int] = {}  # the last row applied, of each replayed log
-    sources: dict[int, int] = {}  # the latest event time of each source of moved records
+    sources: dict[str, int] = {}  # the latest event time of each source, if there are several
     latest: int = 0
     busy: bool = False  # whether users are still waiting to be closed
     counts: dict[str, int] = {}

@@ -40,7 +40,8 @@ class Cluster:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.partitions = 0
-        self.topic_ids: dict[Topic, str] = {}
+        self.named_partitions: dict[str, int] = {}  # of `input_topics` and `items_topic`
+        self.topic_ids: dict[str, str] = {}
         self.tombstone_seconds = float("inf")
         errors: list[KafkaError] = []
         self._admin = AdminClient(confluent_config(settings, {"error_cb": errors.append}))
@@ -49,8 +50,15 @@ class Cluster:
         # The embedded broker makes topics on first use, and has no administration.
         self.is_embedded = (metadata.cluster_id or "").startswith("mockCluster")
 
-    def name(self, topic: Topic) -> str:
-        return topic.of(self.settings.app)
+    def name(self, topic: Topic | str) -> str:
+        """One of the app's topics gets its prefix; any other is named in full already."""
+        return topic.of(self.settings.app) if isinstance(topic, Topic) else topic
+
+    def holds_items(self, name: str) -> bool:
+        return name in (self.name(Topic.ITEMS), self.settings.items_topic)
+
+    def partitions_of(self, topic: Topic | str) -> int:
+        return self.partitions if isinstance(topic, Topic) else self.existing_partitions(topic)
 
     def prepare(self) -> None:
         """Create the topics that are missing, and check all of them. None is ever altered."""
@@ -59,6 +67,10 @@ class Cluster:
             admin = AdminClient(config)
             for topic in Topic:
                 admin.list_topics(self.name(topic), TIMEOUT)
+        for name in filter(None, (*self.settings.input_topics, self.settings.items_topic)):
+            if name in map(self.name, Topic):
+                raise TastedriftError(f"{name} is the app's own, so it cannot be a further input")
+            self.named_partitions[name] = self.existing_partitions(name)
         counts = self.partition_counts()
         self.partitions = self.settings.partitions or next(
             iter(counts.values()), DEFAULT_PARTITIONS
@@ -71,16 +83,14 @@ class Cluster:
 
     def partition_counts(self) -> dict[Topic, int]:
         """Of those of the app's topics that exist."""
-        found = self._admin.list_topics(timeout=TIMEOUT).topics
-        self._admin.poll(0)
-        counts = {t: len(found[self.name(t)].partitions) for t in Topic if self.name(t) in found}
-        return {topic: count for topic, count in counts.items() if count}
+        counts = self._all_counts()
+        self.named_partitions = {name: counts.get(name, 0) for name in self.named_partitions}
+        return {topic: counts[self.name(topic)] for topic in Topic if counts.get(self.name(topic))}
 
-    def existing_partitions(self, topic: Topic) -> int:
-        if not (count := self.partition_counts().get(topic)):
-            raise TastedriftError(
-                f"there is no topic {self.name(topic)}; check --app, or start a worker"
-            )
+    def existing_partitions(self, topic: Topic | str) -> int:
+        if not (count := self._all_counts().get(self.name(topic))):
+            hint = "; check --app, or start a worker" if isinstance(topic, Topic) else ""
+            raise TastedriftError(f"there is no topic {self.name(topic)}{hint}")
         return count
 
     def check_partitions(self, counts: dict[Topic, int]) -> None:
@@ -91,17 +101,22 @@ class Cluster:
                     f"expected, and all of an app's topics need the same number. {WAY_OUT}"
                 )
 
-    def starts(self, topic: Topic, partitions: Iterable[int]) -> dict[int, int]:
+    def starts(self, topic: Topic | str, partitions: Iterable[int]) -> dict[int, int]:
         return self._offsets(topic, partitions, _EARLIEST, committed=False)
 
     def ends(
-        self, topic: Topic, partitions: Iterable[int], committed: bool = True
+        self, topic: Topic | str, partitions: Iterable[int], committed: bool = True
     ) -> dict[int, int]:
         """With `committed`, where a `read_committed` consumer must stop for now."""
         return self._offsets(topic, partitions, _LATEST, committed)
 
+    def _all_counts(self) -> dict[str, int]:
+        found = self._admin.list_topics(timeout=TIMEOUT).topics
+        self._admin.poll(0)
+        return {name: len(topic.partitions) for name, topic in found.items()}
+
     def _offsets(
-        self, topic: Topic, partitions: Iterable[int], spec: OffsetSpec, committed: bool
+        self, topic: Topic | str, partitions: Iterable[int], spec: OffsetSpec, committed: bool
     ) -> dict[int, int]:
         level = IsolationLevel.READ_COMMITTED if committed else IsolationLevel.READ_UNCOMMITTED
         wanted = {TopicPartition(self.name(topic), partition): spec for partition in partitions}
@@ -157,9 +172,9 @@ class Cluster:
     def _describe(self) -> None:
         topics = {self.name(topic): topic for topic in Topic}
         described = self._admin.describe_topics(
-            TopicCollection(list(topics)), request_timeout=TIMEOUT
+            TopicCollection([*topics, *self.named_partitions]), request_timeout=TIMEOUT
         )
-        self.topic_ids = {topics[n]: str(found.result().topic_id) for n, found in described.items()}
+        self.topic_ids = {n: str(found.result().topic_id) for n, found in described.items()}
         resources = [ConfigResource(ResourceType.TOPIC, name) for name in topics]
         for resource, entries in self._admin.describe_configs(
             resources, request_timeout=TIMEOUT

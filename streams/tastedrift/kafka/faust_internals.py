@@ -8,21 +8,30 @@ input and waits for transaction markers (see `replica.py`).
 import asyncio
 import time
 from collections.abc import Callable, Coroutine, Iterator
+from hashlib import sha256
 from typing import Any, Protocol, TypeVar
 
 import aiokafka
 import faust
 from aiokafka.consumer import fetcher
-from aiokafka.errors import CommitFailedError, CorruptRecordException, IllegalStateError
+from aiokafka.errors import (
+    CommitFailedError,
+    CorruptRecordException,
+    IllegalStateError,
+    InconsistentGroupProtocolError,
+)
+from faust.assignor import PartitionAssignor
 from faust.tables.manager import TableManager
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, ConsumerMessage
 
+from tastedrift.errors import TastedriftError
 from tastedrift.kafka.clients import aiokafka_options
 from tastedrift.kafka.cluster import Cluster
+from tastedrift.kafka.feeds import Feed, reader_of
 from tastedrift.kafka.fetches import Fetch
 from tastedrift.kafka.topics import Topic
-from tastedrift.records.times import parse_duration
+from tastedrift.records.times import SECOND, parse_duration
 
 PINNED = {"faust-streaming": "0.15.3", "mode-streaming": "0.7.1", "aiokafka": "0.14.0"}
 
@@ -33,9 +42,9 @@ _Result = TypeVar("_Result")
 class Listener(Protocol):
     async def on_revoked(self) -> None: ...
 
-    async def on_assigned(self, active: set[int], standby: set[int]) -> None: ...
+    async def on_assigned(self, feeds: set[Feed]) -> None: ...
 
-    async def on_changelog(self, partition: int, fetch: Fetch) -> None: ...
+    async def deliver(self, feed: Feed, fetch: Fetch) -> None: ...
 
     def fail(self, error: BaseException) -> None: ...
 
@@ -84,6 +93,7 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
             fetch_max_bytes=8 * _FETCH_BYTES,
             max_partition_fetch_bytes=_FETCH_BYTES,
             check_crcs=not cluster.is_embedded,  # whose transaction markers have none
+            metadata_max_age_ms=30_000,
             session_timeout_ms=session_ms,
             heartbeat_interval_ms=min(session_ms // 3, 500),
             rebalance_timeout_ms=max(session_ms, 60_000),
@@ -99,7 +109,7 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
 
 
 class BatchConsumer(driver.Consumer):
-    async def read_from(self, offsets: dict[TP, int]) -> None:
+    async def read_from(self, offsets: dict[Feed, int]) -> None:
         async def seek(consumer: Any) -> None:
             for partition, offset in offsets.items():
                 consumer.seek(aiokafka.TopicPartition(*partition), offset)
@@ -107,13 +117,13 @@ class BatchConsumer(driver.Consumer):
 
         await self._in_thread(seek)
 
-    async def stop_reading(self, partitions: list[TP]) -> None:
+    async def stop_reading(self, partitions: list[Feed]) -> None:
         async def pause(consumer: Any) -> None:
             consumer.pause(*(aiokafka.TopicPartition(*partition) for partition in partitions))
 
         await self._in_thread(pause)
 
-    async def publish_offsets(self, offsets: dict[TP, int]) -> bool:
+    async def publish_offsets(self, offsets: dict[Feed, int]) -> bool:
         """For tools that watch a group's lag. A rebalance may refuse them, which is harmless."""
         named = {aiokafka.TopicPartition(*partition): at for partition, at in offsets.items()}
         try:
@@ -133,15 +143,9 @@ class BatchConsumer(driver.Consumer):
 
     async def on_partitions_assigned(self, assigned: set[TP], generation_id: int = 0) -> None:
         await super().on_partitions_assigned(assigned, generation_id)
-        app, changelog = self.app, self.app.cluster.name(Topic.CHANGELOG)
-        active, standby = (
-            {place.partition for place in places if place.topic == changelog}
-            for places in (app.assignor.assigned_actives(), app.assignor.assigned_standbys())
-        )
-        app.flow_control.resume()
-        await app.listener.on_assigned(active, standby)
-        await app._fetcher.maybe_start()
-        app.on_rebalance_end()
+        self.app.flow_control.resume()
+        await self.app.listener.on_assigned({Feed(*place) for place in assigned})
+        self.app.on_rebalance_end()
 
     async def verify_all_partitions_active(self) -> None:
         """Faust's check knows nothing of paused partitions; the worker has its own watchdog."""
@@ -150,17 +154,33 @@ class BatchConsumer(driver.Consumer):
         return _ConsumerThread(self, loop=self.loop, beacon=self.beacon)
 
     async def _drain_messages(self, service: Any) -> None:
-        changelog = self.app.cluster.name(Topic.CHANGELOG)
+        changelog, began = self.app.cluster.name(Topic.CHANGELOG), time.monotonic()
         while not (self.should_stop or service.should_stop):
-            for place, fetch in await self._in_thread(_fetch):
+            try:
+                fetches = await self._in_thread(_fetch)
+            except InconsistentGroupProtocolError:
+                await self._disagree(began)
+                continue
+            for place, fetch in fetches:
                 if place.topic == changelog:
-                    await self.app.listener.on_changelog(place.partition, fetch)
+                    await self.app.listener.deliver(Feed(*place), fetch)
                 elif place in self.app.topics._tp_index:
                     message = ConsumerMessage(
                         *place, fetch.end - 1, 0.0, 0, [], None, None, None, tp=place
                     )
                     message.fetch, message.generation_id = fetch, self.app.consumer_generation_id
                     await self.callback(message)
+
+    async def _disagree(self, since: float) -> None:
+        """The other workers may be dead ones, which the group drops after a session's timeout."""
+        settings = self.app.cluster.settings
+        if time.monotonic() - since > parse_duration(settings.session_timeout) / SECOND + 3:
+            ours = ", ".join(f"{name} = {value!r}" for name, value in settings.agreement().items())
+            raise TastedriftError(
+                f"the running workers of the app {settings.app} disagree with this one, which has "
+                f"{ours}; give all the same, or stop them all before you change one of these"
+            )
+        await asyncio.sleep(0.5)
 
     async def _in_thread(self, call: Callable[[Any], Coroutine[Any, Any, _Result]]) -> _Result:
         running = call(self._thread._ensure_consumer())
@@ -182,6 +202,29 @@ class _Transport(driver.Transport):
     Consumer = BatchConsumer
 
 
+class _Assignor(PartitionAssignor):
+    @property
+    def name(self) -> str:
+        """Kafka refuses a member whose protocol has another name than the group's."""
+        agreement = repr(self.app.cluster.settings.agreement()).encode()
+        return f"tastedrift-{sha256(agreement).hexdigest()[:16]}"
+
+    def _get_copartitioned_groups(self, topics: set[str], metadata: Any, subscriptions: Any) -> Any:
+        named = self.app.cluster.named_partitions
+        self._named = [Feed(t, p) for t in named for p in metadata.partitions_for_topic(t) or ()]
+        return super()._get_copartitioned_groups(topics - named.keys(), metadata, subscriptions)
+
+    def _global_table_standby_assignments(self, assignments: Any, _: object) -> Any:
+        """Faust's last word on an assignment: add the existing topics' partitions to it."""
+        cluster = self.app.cluster
+        for assignment in assignments.values():
+            owned = assignment.actives.get(cluster.name(Topic.CHANGELOG), ())
+            for feed in self._named:
+                if reader_of(cluster, feed) in owned:
+                    assignment.actives.setdefault(feed.topic, []).append(feed.partition)
+        return assignments
+
+
 class _Tables(TableManager):
     """Subscribes to the changelog and starts no recovery of its own."""
 
@@ -199,6 +242,7 @@ class App(faust.App):
         super().__init__(
             settings.app,
             TableManager=_Tables,
+            PartitionAssignor=_Assignor,
             table_standby_replicas=settings.standbys,
             topic_partitions=cluster.partitions,
             topic_allow_declare=False,
@@ -214,6 +258,10 @@ class App(faust.App):
         self.web.blueprints._enabled.clear()  # Faust's own pages would show users' data
         changelog = self.topic(cluster.name(Topic.CHANGELOG), acks=False)
         self.Table("state", partitions=cluster.partitions, changelog_topic=changelog)
+
+    async def on_started(self) -> None:
+        await self._fetcher.start()  # now, since it is also what raises errors in joining the group
+        await super().on_started()
 
     def _new_transport(self) -> _Transport:
         return _Transport(self.conf.broker_consumer, self)

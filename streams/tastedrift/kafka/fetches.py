@@ -3,13 +3,27 @@
 import asyncio
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Protocol
 
-from tastedrift.kafka.processor import KafkaRecord
-from tastedrift.kafka.topics import Topic
+from tastedrift.kafka.feeds import Feed
+from tastedrift.records.dead_letters import Headers
 
 _QUEUED_BYTES = 3 << 20
 _STEP_RECORDS = 25_000
 _STEP_BYTES = 16 << 20
+
+
+class KafkaRecord(Protocol):
+    @property
+    def offset(self) -> int: ...
+    @property
+    def timestamp(self) -> int: ...
+    @property
+    def key(self) -> bytes | None: ...
+    @property
+    def value(self) -> bytes | None: ...
+    @property
+    def headers(self) -> Headers: ...
 
 
 @dataclass
@@ -28,35 +42,39 @@ class Inbox:
     """Queues one partition's fetches, and holds back the consumer when it is full."""
 
     def __init__(self) -> None:
-        self._expected: dict[Topic, int] = {}
-        self._queues: dict[Topic, list[Fetch]] = {}
+        self._expected: dict[Feed, int] = {}
+        self._queues: dict[Feed, list[Fetch]] = {}
+        self._unfetched: dict[Feed, int] = {}
         self._filled, self._emptied = asyncio.Event(), asyncio.Event()
 
-    def expect(self, offsets: dict[Topic, int]) -> None:
-        """Drop what is queued, and from now on take only these topics, from these offsets."""
-        self._expected, self._queues = dict(offsets), {}
+    def expect(self, offsets: dict[Feed, int]) -> None:
+        """Drop what is queued, and from now on take only these feeds, from these offsets."""
+        self._expected, self._queues, self._unfetched = dict(offsets), {}, {}
         self._filled.set()
         self._emptied.set()
 
-    async def put(self, topic: Topic, fetch: Fetch) -> int | None:
+    async def put(self, feed: Feed, fetch: Fetch) -> int | None:
         """If something is missing before `fetch`, drops it and returns the offset to read from."""
-        while sum(queued.size for queued in self._queues.get(topic, ())) > _QUEUED_BYTES:
+        while sum(queued.size for queued in self._queues.get(feed, ())) > _QUEUED_BYTES:
             self._emptied.clear()
             await self._emptied.wait()
-        expected = self._expected.get(topic, fetch.end)
+        expected = self._expected.get(feed, fetch.end)
         if fetch.start > expected:
             return expected
         if fetch.end > expected:
-            fetch.start, self._expected[topic] = expected, fetch.end
-            self._queues.setdefault(topic, []).append(fetch)
+            fetch.start, self._expected[feed] = expected, fetch.end
+            self._unfetched[feed] = fetch.lag
+            self._queues.setdefault(feed, []).append(fetch)
             self._filled.set()
         return None
 
-    def holds(self, topic: Topic) -> bool:
-        return topic in self._queues
+    def lags(self) -> dict[Feed, int]:
+        """How many offsets each feed has that have not been taken."""
+        queued = {feed: queue[-1].end - queue[0].start for feed, queue in self._queues.items()}
+        return {feed: lag + queued.get(feed, 0) for feed, lag in self._unfetched.items()}
 
-    async def take(self, timeout: float) -> tuple[Topic, list[Fetch]] | None:
-        """All that is queued of the topic that has waited longest."""
+    async def take(self, timeout: float) -> tuple[Feed, list[Fetch]] | None:
+        """All that is queued of the feed that has waited longest."""
         if not self._queues and timeout:
             self._filled.clear()
             timer = asyncio.get_running_loop().call_later(timeout, self._filled.set)
@@ -64,9 +82,9 @@ class Inbox:
             timer.cancel()
         if not self._queues:
             return None
-        topic = next(iter(self._queues))
+        feed = next(iter(self._queues))
         self._emptied.set()
-        return topic, self._queues.pop(topic)
+        return feed, self._queues.pop(feed)
 
 
 def unpack(fetches: list[Fetch]) -> Iterator[tuple[list[KafkaRecord], int]]:

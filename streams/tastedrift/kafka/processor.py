@@ -1,39 +1,33 @@
-"""One partition's input turned into steps: no network, and nothing written."""
+"""One partition's input turned into steps. Nothing is written here."""
 
 import time
 from collections import Counter
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Callable, Sequence
 
 import msgspec
 
 from tastedrift.engine.partition import Partition
 from tastedrift.engine.store import Store
-from tastedrift.kafka import headers as header
-from tastedrift.kafka.checkpoint import CHECKPOINT_KEY, REMEMBERED_LOGS, Checkpoint
+from tastedrift.kafka.checkpoint import CHECKPOINT_KEY, Checkpoint
 from tastedrift.kafka.cluster import Cluster
+from tastedrift.kafka.feeds import Feed, all_sources
+from tastedrift.kafka.fetches import KafkaRecord
+from tastedrift.kafka.headers import before_moving, for_moving
 from tastedrift.kafka.partitioner import partitions_of
+from tastedrift.kafka.replayed_rows import skip_applied
 from tastedrift.kafka.sources import Sources
 from tastedrift.kafka.topics import Topic
 from tastedrift.kafka.transaction import Step
 from tastedrift.records import limits
-from tastedrift.records.dead_letters import Headers, Origin, dead_letter
+from tastedrift.records.dead_letters import Origin, dead_letter
 from tastedrift.records.interactions import Batch, decode_interactions
 from tastedrift.records.items import Catalog, decode_item
 from tastedrift.records.refusals import Refusal
 from tastedrift.records.summary import REFUSED
-from tastedrift.records.times import SECOND, from_seconds, parse_duration
+from tastedrift.records.times import DAY, SECOND, from_seconds, parse_duration
 
 _KEY_BYTES = 10_000  # a dead letter's own key; its value has the original one
 _DEAD_LETTER_BYTES = limits.MESSAGE_BYTES - _KEY_BYTES - 1_000
-
-
-class KafkaRecord(Protocol):
-    offset: int
-    timestamp: int
-    key: bytes | None
-    value: bytes | None
-    headers: Headers
 
 
 class Processor:
@@ -49,7 +43,7 @@ class Processor:
         idle_after = parse_duration(self._settings.source_idle_after) / SECOND
         self._now = time.monotonic()
         self._sources = Sources(
-            partition, cluster.partitions, self.checkpoint.sources, idle_after, self._now
+            all_sources(cluster), self.checkpoint.sources, idle_after, self._now
         )
 
     def has_work(self) -> bool:
@@ -61,110 +55,89 @@ class Processor:
         results = self.engine.step(Batch(), hold=self._sources.hold(self._now))
         return self._finish(Step(self.checkpoint, results))
 
-    def step(self, topic: Topic, records: list[KafkaRecord], end: int, behind: bool) -> Step:
-        """Take in the records of one input topic up to the offset `end`. `behind` says that more
-        moved records are waiting."""
+    def step(self, feed: Feed, records: Sequence[KafkaRecord], end: int, behind: bool) -> Step:
+        """Take in a feed's records up to the offset `end`. `behind`: other feeds have more."""
         before, self._now = self._now, time.monotonic()
         if behind:
             self._sources.keep_waiting(before, self._now)
         step = Step(self.checkpoint)
-        if topic == Topic.ITEMS:
-            refused = _check_items(records)
-        else:
-            records, refused = self._take_interactions(step, topic, records)
-        for position, refusal in refused:
-            step.dead_letters.append(self._dead_letter(topic, records[position], refusal))
-            step.counts[REFUSED + refusal.reason] += 1
-        self.checkpoint.offsets[topic] = end
+        if self._cluster.holds_items(feed.topic):
+            self._check_items(step, feed, records)
+        elif records:
+            self._take_interactions(step, feed, records)
+        self.checkpoint.offsets[str(feed)] = end
         return self._finish(step)
 
-    def _take_interactions(
-        self, step: Step, topic: Topic, records: list[KafkaRecord]
-    ) -> tuple[list[KafkaRecord], list[tuple[int, Refusal]]]:
-        settings, sources, now = self._settings, self._sources, self._now
+    def _take_interactions(self, step: Step, feed: Feed, records: Sequence[KafkaRecord]) -> None:
+        was_moved = feed.topic == self._cluster.name(Topic.MOVED)
+        if was_moved:
+            records = [before_moving(r.key, r.value, r.headers) for r in records]
         replayed: list[bool] = []
-        log_end = 0
+        log_end, clock = 0, from_seconds(time.time())
         if any([record.headers for record in records]):  # noqa: C419 (a list is faster)
-            records, replayed, log_end = self._skip_applied_rows(records)
+            records, replayed, log_end = skip_applied(self.checkpoint, records)
+
+        def source_of(position: int) -> Feed:
+            return Feed(*records[position][:2]) if was_moved else feed  # type: ignore[index]
+
+        settings, sources, now = self._settings, self._sources, self._now
         values = [record.value for record in records]
-        clock = from_seconds(time.time())
         batch = decode_interactions(values, settings.zone, settings.rating_max, clock)
-
-        if topic == Topic.MOVED:
-            if records:
-                sources.note_moving(now)
-            hold = sources.hold(now)
-            for position, event_time in zip(batch.positions, batch.times, strict=True):
-                sources.hear(_source_of(records[position])[0], event_time, now)
-        else:
-            if batch.times:
-                sources.hear(self._number, max(batch.times), now)
-            batch = self._move_strangers(step, records, batch)
-            hold = sources.hold(now, counting_own=False)
-
+        heard = (
+            _latest_by_source(batch, source_of)
+            if was_moved
+            else {feed: max(batch.times, default=0)}
+        )
+        batch = self._move_strangers(step, records, batch, source_of)
+        if step.moved or feed.topic != self._cluster.name(Topic.INTERACTIONS):
+            sources.expect_several(now)
+        # The sources' times from before this batch, since it may hold several of them in any order.
+        for source in heard:
+            sources.hear(str(source), 0, now)
         flags = [replayed[position] for position in batch.positions] if any(replayed) else False
-        step.results = self.engine.step(batch, replayed=flags, hold=hold)
+        step.results = self.engine.step(batch, replayed=flags, hold=sources.hold(now))
+        for source, latest in heard.items():
+            sources.hear(str(source), latest, now)
+        self.engine.reach(min(log_end, clock + DAY), replayed=True)
+
         step.counts["moved"] = len(step.moved)
-        self.engine.reach(log_end, replayed=True)
-        return records, batch.sorted_refusals()
+        for position, refusal in batch.sorted_refusals():
+            _refuse(step, source_of(position), records[position], refusal)
 
-    def _skip_applied_rows(
-        self, records: list[KafkaRecord]
-    ) -> tuple[list[KafkaRecord], list[bool], int]:
-        """The records to decode, which of them are replayed, and the time of any log that ended."""
-        logs = {log.encode(): row for log, row in self.checkpoint.logs.items()}
-        kept, replayed, log_end = [], [], 0
-        for record in records:
-            named = dict(record.headers)
-            log, _, row = (named.get(header.REPLAY) or b"").partition(b":")
-            if row.isdigit() and len(row) < 19 and len(log) == 16 and log.isalnum():
-                if int(row) <= logs.get(log, -1):
-                    continue
-                logs[log] = int(row)
-                if (end := named.get(header.END_OF_LOG) or b"").isdigit():
-                    log_end = max(log_end, min(int(end[:18]), from_seconds(time.time())))
-                    continue
-            kept.append(record)
-            replayed.append(header.REPLAY in named)
-        self.checkpoint.logs = {log.decode(): logs[log] for log in list(logs)[-REMEMBERED_LOGS:]}
-        return kept, replayed, log_end
-
-    def _move_strangers(self, step: Step, records: list[KafkaRecord], batch: Batch) -> Batch:
+    def _move_strangers(
+        self,
+        step: Step,
+        records: Sequence[KafkaRecord],
+        batch: Batch,
+        source_of: Callable[[int], Feed],
+    ) -> Batch:
         """Send on the records whose users live in other partitions, and return the rest."""
         users = set(batch.users)
         homes = partitions_of(users, self._cluster.partitions)
         if homes.count(self._number) == len(homes):
             return batch
-        self._sources.note_moving(self._now)
         home_of, staying = dict(zip(users, homes, strict=True)), []
         for row, (user, position) in enumerate(zip(batch.users, batch.positions, strict=True)):
             record = records[position]
             if home_of[user] == self._number:
                 staying.append(row)
             elif _envelope_bytes(record) > limits.RECORD_BYTES:
-                refusal = Refusal(
-                    "too-large", f"key and headers are over {limits.RECORD_BYTES:,} bytes"
-                )
-                batch.refused.append((position, refusal))
+                detail = f"its key and headers are over {limits.RECORD_BYTES:,} bytes"
+                batch.refused.append((position, Refusal("too-large", detail)))
             else:
-                source = (header.SOURCE, b"%d:%d" % (self._number, record.offset))
-                marked = [*header.without_row(record.headers), source]
-                step.moved.append((home_of[user], record.key, record.value, marked))
+                headers = for_moving(
+                    record.headers, *source_of(position), record.offset, record.timestamp
+                )
+                step.moved.append((home_of[user], record.key, record.value, headers))
         return batch.take(staying)
 
-    def _dead_letter(
-        self, topic: Topic, record: KafkaRecord, refusal: Refusal
-    ) -> tuple[bytes | None, bytes]:
-        partition, offset, headers = self._number, record.offset, record.headers
-        if topic == Topic.MOVED:
-            topic, (partition, offset), headers = (
-                Topic.INTERACTIONS,
-                _source_of(record),
-                headers[:-1],
-            )
-        origin = Origin(topic=self._cluster.name(topic), partition=partition, offset=offset)
-        letter = dead_letter(refusal, origin, record.value, record.key, headers, _DEAD_LETTER_BYTES)
-        return record.key and record.key[:_KEY_BYTES], letter
+    def _check_items(self, step: Step, feed: Feed, records: Sequence[KafkaRecord]) -> None:
+        for record in records:
+            try:
+                if record.value is not None:
+                    decode_item(record.value)
+            except Refusal as refusal:
+                _refuse(step, feed, record, refusal)
 
     def _finish(self, step: Step) -> Step:
         checkpoint, counts = self.checkpoint, Counter(self.checkpoint.counts)
@@ -175,20 +148,20 @@ class Processor:
         return step
 
 
-def _check_items(records: Sequence[KafkaRecord]) -> list[tuple[int, Refusal]]:
-    refused = []
-    for position, record in enumerate(records):
-        try:
-            if record.value is not None:
-                decode_item(record.value)
-        except Refusal as refusal:
-            refused.append((position, refusal.with_traceback(None)))
-    return refused
+def _refuse(step: Step, source: Feed, record: KafkaRecord, refusal: Refusal) -> None:
+    origin = Origin(topic=source.topic, partition=source.partition, offset=record.offset)
+    origin["timestamp"] = record.timestamp  # type: ignore[typeddict-unknown-key]
+    letter = dead_letter(
+        refusal, origin, record.value, record.key, record.headers, _DEAD_LETTER_BYTES
+    )
+    step.dead_letters.append((record.key and record.key[:_KEY_BYTES], letter))
+    step.counts[REFUSED + refusal.reason] += 1
 
 
-def _source_of(record: KafkaRecord) -> tuple[int, int]:
-    partition, _, offset = (record.headers[-1][1] or b"").partition(b":")
-    return int(partition), int(offset)
+def _latest_by_source(batch: Batch, source_of: Callable[[int], Feed]) -> dict[Feed, int]:
+    # Of equal keys a dictionary keeps the last, which after sorting is the latest.
+    in_time_order = sorted(zip(batch.times, batch.positions, strict=True))
+    return {source_of(position): event_time for event_time, position in in_time_order}
 
 
 def _envelope_bytes(record: KafkaRecord) -> int:

@@ -39,12 +39,12 @@ class TopicReader:
     def __init__(
         self,
         cluster: Cluster,
-        topic: Topic,
+        topic: Topic | str,
         positions: dict[int, int] | None = None,
         consumer: Consumer | None = None,
     ) -> None:
         self._cluster, self._topic = cluster, topic
-        self.positions = positions or dict.fromkeys(range(cluster.partitions), 0)
+        self.positions = positions or dict.fromkeys(range(cluster.partitions_of(topic)), 0)
         self._consumer = consumer or new_consumer(cluster, "reader")
         name = cluster.name(topic)
         places = [

@@ -8,7 +8,7 @@ from confluent_kafka import Message, Producer, TopicPartition
 
 from tastedrift.kafka.clients import TIMEOUT, producer_config
 from tastedrift.kafka.cluster import Cluster
-from tastedrift.kafka.headers import without_row
+from tastedrift.kafka.headers import for_moving, without_row
 from tastedrift.kafka.reading import TopicReader, new_consumer
 from tastedrift.kafka.topics import Topic
 from tastedrift.records.dead_letters import DeadLetter, original
@@ -29,7 +29,7 @@ def redrive(cluster: Cluster, dry_run: bool) -> tuple[Counter[str], int]:
     done = consumer.committed([TopicPartition(name, p) for p in range(cluster.partitions)], TIMEOUT)
     starts = {place.partition: max(place.offset, 0) for place in done}
     ends = cluster.ends(Topic.DEAD_LETTERS, starts)
-    targets = {cluster.name(topic) for topic in (Topic.INTERACTIONS, Topic.ITEMS)}
+    targets = {*map(cluster.name, (Topic.INTERACTIONS, Topic.ITEMS)), *settings.input_topics}
     sent: Counter[str] = Counter()
     left = 0
     with closing(TopicReader(cluster, Topic.DEAD_LETTERS, starts, consumer)) as reader:
@@ -46,7 +46,7 @@ def redrive(cluster: Cluster, dry_run: bool) -> tuple[Counter[str], int]:
             if old and not dry_run:
                 producer.begin_transaction()
                 for record, letter in whole:
-                    _send_again(producer, record, letter)
+                    _send_again(cluster, producer, record, letter)
                 reached = [
                     TopicPartition(name, p, min(at, ends[p])) for p, at in reader.positions.items()
                 ]
@@ -56,8 +56,10 @@ def redrive(cluster: Cluster, dry_run: bool) -> tuple[Counter[str], int]:
     return sent, left
 
 
-def _send_again(producer: Producer, record: Message, letter: DeadLetter) -> None:
+def _send_again(cluster: Cluster, producer: Producer, record: Message, letter: DeadLetter) -> None:
     key, value, headers = original(letter)
+    topic, headers = letter["origin"]["topic"], without_row(headers)
+    if topic in cluster.settings.input_topics:  # which has other readers, and is not ours to write
+        topic, headers = cluster.name(Topic.MOVED), for_moving(headers, **letter["origin"])  # type: ignore[misc]
     # A dead letter lies in its user's partition, if it has a user, so it takes no second hop.
-    topic, partition = letter["origin"]["topic"], record.partition() or 0
-    producer.produce(topic, value, key, partition, headers=without_row(headers))  # type: ignore[arg-type]
+    producer.produce(topic, value, key, record.partition() or 0, headers=headers)  # type: ignore[arg-type]

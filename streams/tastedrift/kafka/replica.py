@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
 from confluent_kafka import KafkaException
-from faust.types import TP
 
 from tastedrift.errors import TastedriftError
 from tastedrift.kafka.catalog import LiveCatalog
@@ -17,14 +16,16 @@ from tastedrift.kafka.clients import cause, is_hopeless
 from tastedrift.kafka.cluster import Cluster
 from tastedrift.kafka.disk import CorruptState, Disk
 from tastedrift.kafka.faust_internals import BatchConsumer
+from tastedrift.kafka.feeds import Feed, extent, resume
 from tastedrift.kafka.fetches import Fetch, Inbox, unpack
 from tastedrift.kafka.processor import Processor
 from tastedrift.kafka.state_folder import StateFolder
-from tastedrift.kafka.topics import INPUTS, Topic
+from tastedrift.kafka.topics import Topic
 from tastedrift.kafka.transaction import Committer, Step
 from tastedrift.web.metrics import Metrics
 
 _IN_FLIGHT_BYTES = 48 << 20
+_BACKLOG = 5_000
 _RETRY_SECONDS = 1.5  # long enough for a worker that was fenced to hear of the rebalance
 _Result = TypeVar("_Result")
 _log = logging.getLogger(__name__)
@@ -51,12 +52,14 @@ class Shared:
 
 
 class Replica:
-    def __init__(self, shared: Shared, partition: int, active: bool) -> None:
+    def __init__(self, shared: Shared, partition: int, inputs: list[Feed]) -> None:
+        """Without `inputs`, it is a standby."""
         self._shared, self._cluster, self.partition = shared, shared.cluster, partition
-        self.active = active
+        self.active, self._inputs = bool(inputs), inputs
+        self._changelog = Feed(shared.cluster.name(Topic.CHANGELOG), partition)
         self.phase: Literal["restoring", "serving", "standing by"] = "restoring"
         self._inbox = Inbox()
-        self.committed: dict[TP, int] = {}
+        self.committed: dict[Feed, int] = {}
         self.progress_at = time.monotonic()
         self.trouble = ""
         self._stopping = asyncio.Event()
@@ -66,9 +69,9 @@ class Replica:
         self._stopping.set()
         self._inbox.expect({})
 
-    async def deliver(self, topic: Topic, fetch: Fetch) -> None:
-        if (missing := await self._inbox.put(topic, fetch)) is not None:
-            await self._shared.consumer.read_from({self._place(topic): missing})
+    async def deliver(self, feed: Feed, fetch: Fetch) -> None:
+        if (missing := await self._inbox.put(feed, fetch)) is not None:
+            await self._shared.consumer.read_from({feed: missing})
 
     async def run(self) -> None:
         """Starts over after any Kafka error, which settles whether the last commit went through."""
@@ -103,11 +106,11 @@ class Replica:
             await asyncio.to_thread(committer.close)
 
     async def _restore(self, disk: Disk, forever: bool = False) -> None:
-        start, end = await asyncio.to_thread(self._extent, Topic.CHANGELOG)
+        start, end = await asyncio.to_thread(extent, self._cluster, self._changelog)
         await asyncio.to_thread(disk.wipe_unless_usable, end, self._cluster.tombstone_seconds)
         position, began, restored = max(disk.offset, start), time.monotonic(), 0
         if position < end or forever:
-            await self._read({Topic.CHANGELOG: position})
+            await self._read({self._changelog: position})
         while (position < end or forever) and not self._stopping.is_set():
             if taken := await self._inbox.take(timeout=1):
                 count = await self._shared.compute(_apply_changelog, disk, taken[1])
@@ -128,29 +131,33 @@ class Replica:
         processor = await shared.compute(
             Processor, self._cluster, self.partition, disk, shared.catalog
         )
-        await self._read(await asyncio.to_thread(self._resume_offsets, processor))
-        self._note_commit(processor)
+        self.committed = await asyncio.to_thread(
+            resume, self._cluster, processor.checkpoint, self._inputs
+        )
+        await self._read(self.committed)
         self.phase = "serving"
-        moved_lag = 0
         while not self._stopping.is_set():
             busy = processor.has_work()
             if taken := await self._inbox.take(timeout=0 if busy else 1):
-                topic, fetches = taken
-                moved_lag = fetches[-1].lag if topic == Topic.MOVED else moved_lag
-                behind = moved_lag > 0 or self._inbox.holds(Topic.MOVED)
-                steps = self._steps(processor, topic, fetches, behind)
+                steps = self._steps(processor, *taken, behind=self._is_behind())
             else:
                 steps = (processor.tick() for _ in range(busy))
             while not self._stopping.is_set() and await self._commit_next(steps, committer, disk):
-                self._note_commit(processor)
+                offsets = processor.checkpoint.offsets
+                self.committed = {feed: offsets[str(feed)] for feed in self._inputs}
             self.progress_at, self.trouble = time.monotonic(), ""
 
+    def _is_behind(self) -> bool:
+        """Whether a backlog of other sources than the partition's own is waiting to be read."""
+        own = self._cluster.name(Topic.INTERACTIONS)
+        return any(lag > _BACKLOG and feed.topic != own for feed, lag in self._inbox.lags().items())
+
     def _steps(
-        self, processor: Processor, topic: Topic, fetches: list[Fetch], behind: bool
+        self, processor: Processor, feed: Feed, fetches: list[Fetch], behind: bool
     ) -> Iterator[Step]:
         self._shared.catalog.catch_up(fetches[-1].arrived)
         for records, end in unpack(fetches):
-            yield processor.step(topic, records, end, behind)
+            yield processor.step(feed, records, end, behind)
 
     async def _commit_next(self, steps: Iterator[Step], committer: Committer, disk: Disk) -> bool:
         """Steps are made one at a time, and their commits overlap. False if there was none left."""
@@ -176,53 +183,12 @@ class Replica:
         self.progress_at = time.monotonic()
         return True
 
-    def _note_commit(self, processor: Processor) -> None:
-        offsets = processor.checkpoint.offsets
-        self.committed = {self._place(Topic(topic)): at for topic, at in offsets.items()}
-
-    def _resume_offsets(self, processor: Processor) -> dict[Topic, int]:
-        """Where the checkpoint says to go on, unless the topics have lost what follows it."""
-        checkpoint, offsets = processor.checkpoint, {}
-        for topic in INPUTS:
-            (start, end), topic_id = self._extent(topic), self._cluster.topic_ids.get(topic, "")
-            offset = checkpoint.offsets.get(topic, start)
-            replaced = checkpoint.topic_ids.get(topic, topic_id) != topic_id or offset > end
-            if replaced or offset < start:
-                what = (
-                    "was deleted and made again" if replaced else f"lost {start - offset:,} offsets"
-                )
-                loss = (
-                    f"{self._cluster.name(topic)} {what} since partition {self.partition} was read"
-                )
-                if topic != Topic.ITEMS and not self._cluster.settings.skip_lost_input:
-                    raise TastedriftError(
-                        f"{loss}; to go on with what it holds, set skip_lost_input"
-                    )
-                _log.warning("%s", loss)
-                offset = start
-            offsets[topic] = checkpoint.offsets[topic] = offset
-            checkpoint.topic_ids[topic] = topic_id
-        return offsets
-
-    def _extent(self, topic: Topic) -> tuple[int, int]:
-        starts = self._cluster.starts(topic, [self.partition])
-        ends = self._cluster.ends(topic, [self.partition], committed=False)
-        return starts[self.partition], ends[self.partition]
-
-    async def _read(self, offsets: dict[Topic, int]) -> None:
-        """Read these topics from these offsets, and no others."""
-        if self._stopping.is_set():
-            return
-        consumer, topics = (
-            self._shared.consumer,
-            [Topic.CHANGELOG, *(INPUTS if self.active else ())],
-        )
-        self._inbox.expect(offsets)
-        await consumer.stop_reading([self._place(topic) for topic in topics])
-        await consumer.read_from({self._place(topic): at for topic, at in offsets.items()})
-
-    def _place(self, topic: Topic) -> TP:
-        return TP(self._cluster.name(topic), self.partition)
+    async def _read(self, offsets: dict[Feed, int]) -> None:
+        """Read these feeds from these offsets, and no others."""
+        if not self._stopping.is_set():
+            self._inbox.expect(offsets)
+            await self._shared.consumer.stop_reading([self._changelog, *self._inputs])
+            await self._shared.consumer.read_from(offsets)
 
 
 def _apply_changelog(disk: Disk, fetches: list[Fetch]) -> int:

@@ -30,7 +30,7 @@ class StateFolder:
 
     def open(self, partition: int) -> Disk:
         if partition not in self._disks:
-            changelog_id = self._cluster.topic_ids.get(Topic.CHANGELOG, "")
+            changelog_id = self._cluster.topic_ids.get(self._cluster.name(Topic.CHANGELOG), "")
             path = self.path / f"partition-{partition}"
             self._disks[partition] = Disk(path, changelog_id, self._options)
         return self._disks[partition]

@@ -21,6 +21,7 @@ from tastedrift.kafka.catalog import LiveCatalog
 from tastedrift.kafka.checkpoint import AppProgress
 from tastedrift.kafka.cluster import Cluster
 from tastedrift.kafka.faust_internals import App
+from tastedrift.kafka.feeds import Feed, reader_of
 from tastedrift.kafka.fetches import Fetch
 from tastedrift.kafka.partitioner import partitions_of
 from tastedrift.kafka.replica import Replica, Shared
@@ -87,8 +88,8 @@ class Worker:
         self._give_up_after = parse_duration(cluster.settings.give_up_after) / SECOND
         self._heard_at = time.monotonic()
         self._rebalancing_since: float | None = self._heard_at
-        self._published: dict[Any, int] = {}
-        for topic in INPUTS:
+        self._published: dict[Feed, int] = {}
+        for topic in [*map(cluster.name, INPUTS), *cluster.named_partitions]:
             self._add_agent(topic)
         add_routes(self._app.web.web_app, self._metrics, self.health)
 
@@ -126,35 +127,38 @@ class Worker:
         await self._publish_offsets()
         self._replicas, self._running, self._published = {}, [], {}
 
-    async def on_assigned(self, active: set[int], standby: set[int]) -> None:
-        await asyncio.to_thread(self._folder.close_all_but, active | standby)
+    async def on_assigned(self, feeds: set[Feed]) -> None:
+        changelog = self._cluster.name(Topic.CHANGELOG)
+        inputs: dict[int, list[Feed]] = {
+            f.partition: [] for f in sorted(feeds) if f.topic == changelog
+        }
+        await asyncio.to_thread(self._folder.close_all_but, inputs.keys())
+        for feed in sorted(feed for feed in feeds if feed.topic != changelog):
+            inputs.setdefault(reader_of(self._cluster, feed), []).append(feed)
         if self._ended.done():
             return
-        _log.info("Assigned partitions %s, standing by for %s", sorted(active), sorted(standby))
+        active = [number for number in inputs if inputs[number]]
+        _log.info(
+            "Assigned partitions %s, standing by for %s", active, sorted(inputs.keys() - active)
+        )
         self._metrics.rebalances.inc()
-        self._replicas = {
-            p: Replica(self._shared, p, p in active) for p in sorted(active | standby)
-        }
+        self._replicas = {p: Replica(self._shared, p, own) for p, own in inputs.items()}
         self._running = [self._spawn(replica.run()) for replica in self._replicas.values()]
         self._rebalancing_since = None
 
-    async def on_changelog(self, partition: int, fetch: Fetch) -> None:
-        await self._deliver(Topic.CHANGELOG, partition, fetch)
+    async def deliver(self, feed: Feed, fetch: Fetch) -> None:
+        if replica := self._replicas.get(reader_of(self._cluster, feed)):
+            await replica.deliver(feed, fetch)
 
     def fail(self, error: BaseException) -> None:
         self._loop.call_soon_threadsafe(self._end, error)
 
-    def _add_agent(self, topic: Topic) -> None:
+    def _add_agent(self, topic: str) -> None:
         async def agent(stream: Any) -> None:
             async for event in stream.events():
-                await self._deliver(topic, event.message.partition, event.message.fetch)
+                await self.deliver(Feed(topic, event.message.partition), event.message.fetch)
 
-        source = self._app.topic(self._cluster.name(topic), acks=False, allow_empty=True)
-        self._app.agent(source, name=topic.value)(agent)
-
-    async def _deliver(self, topic: Topic, partition: int, fetch: Fetch) -> None:
-        if replica := self._replicas.get(partition):
-            await replica.deliver(topic, fetch)
+        self._app.agent(self._app.topic(topic, acks=False, allow_empty=True), name=topic)(agent)
 
     async def _watch(self) -> None:
         while True:

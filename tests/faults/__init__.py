@@ -1,0 +1,1 @@
+"""The fault trial: `python -m tests.faults --help`."""
