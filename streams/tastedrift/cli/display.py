@@ -26,6 +26,15 @@ def progress(label: str) -> Iterator[Callable[[float], None]]:
         yield lambda done: bar.update(task, completed=done)
 
 
+@contextmanager
+def waiting(label: str) -> Iterator[None]:
+    """For work of unknown length. Draws only on a terminal."""
+    from rich.console import Console
+
+    with Console(stderr=True).status(label):
+        yield
+
+
 def show_summary(summary: Summary) -> None:
     counts, refused = summary.counts, summary.refused
     first, last = (format_time(time)[:10] for time in summary.span)

@@ -32,7 +32,8 @@ def to_columns(
     rows["first_item"], rows["item_count"], item_rows = items.resolve(events)
     usable = np.flatnonzero(rows["topic_count"] != REFUSED)
 
-    ratings = 5 * np.array([event.rating or 0.0 for event in events]) / settings.rating_max
+    rows["rating"] = [event.rating or 0.0 for event in events]
+    ratings = 5 * rows["rating"] / settings.rating_max
     levels = [event.comment_level or 0.0 for event in events]
     rows["weight"] = explicit_weights(settings, ratings, np.array(levels if any(levels) else 0.0))
     types = [event.type for event in events]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tastedrift.engine.event_ids import is_repeat, remember
 from tastedrift.engine.state import CURRENT_LAYOUT, EVENT_IDS_LAYOUT, HISTORY_LAYOUT, pack, unpack
+from tastedrift.models import ratings
 from tastedrift.models.alerts import detector, wording
 from tastedrift.models.alerts import state as alerts
 from tastedrift.models.event import EVENT
@@ -175,6 +176,7 @@ def _load(work: Record, work_bytes: Rows, topics: TopicTree, person: Record, sto
     person.save_current = person.save_history = person.save_older_ids = False
     work.track.not_before = max(work.track.not_before, person.not_before)
     periods.index_open_period(work.tree, topics)
+    ratings.index_ratings(work.liking, topics)
 
 
 @kernel
@@ -225,6 +227,8 @@ def _apply(
     if not periods.count_event(work.tree, topics, event, event_topics):
         event.outcome = Outcome.OUT_OF_ORDER.value
     stages.update_lifecycle(out, user, work.lifecycle, rules.lifecycle, topics, event, event_topics)
+    if event.rating:
+        ratings.count_rating(work.liking, topics, event.rating, event_topics)
     item_rows = events.items[event.first_item : event.first_item + event.item_count]
     detector.watch_event(
         work.alerts,
@@ -252,15 +256,16 @@ def _put_profile(
     out: Record, work: Record, rules: Record, topics: TopicTree, calendar: Calendar, task: Record
 ) -> None:
     if task.timeline:
-        put_timeline(out, work.tree, rules.tree, topics, calendar)
+        put_timeline(out, work.tree, work.liking, rules.tree, topics, calendar)
     elif task.window:
-        put_window(out, work.tree, rules.tree, topics, calendar, task.window)
+        put_window(out, work.tree, work.liking, rules.tree, topics, calendar, task.window)
     else:
         put(out, b"{")
         put_user_and_time(out, work.user, work.user.time)
         put(out, b',"events":')
         put_integer(out, work.user.events)
-        put_tree(out, work.tree, rules.tree, topics)
+        ratings.put_usual_rating(out, work.liking)
+        put_tree(out, work.tree, work.liking, rules.tree, topics)
         stages.put_lifecycle(out, work.lifecycle, topics)
         put(out, b"}")
     end_piece(out, Piece.PROFILE.value, 0)

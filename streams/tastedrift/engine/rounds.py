@@ -71,7 +71,7 @@ class Rounds:
         self, users: list[str], hashes: list[bytes], people: Rows, events: Events, history: bool
     ) -> None:
         """Without `history`, closed periods are read only for those who turn out to need them."""
-        people["hash"] = np.frombuffer(b"".join(hashes), ">u8")[::2]
+        people["hash"] = keys.short_hashes(hashes)
         older_ids = bool(events.rows["id"].any())
         for start in range(0, len(users), _PEOPLE_AT_ONCE):
             part = slice(start, start + _PEOPLE_AT_ONCE)

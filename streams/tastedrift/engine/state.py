@@ -11,6 +11,7 @@ import struct
 import msgspec
 import numpy as np
 
+from tastedrift.models import ratings
 from tastedrift.models.alerts import state as alerts
 from tastedrift.models.kernel import Record, Rows, kernel, listing, record
 from tastedrift.models.lifecycle import stages
@@ -34,6 +35,7 @@ WORKSPACE = record(
     tree=tree.STATE,
     lifecycle=stages.STATE,
     alerts=alerts.STATE,
+    liking=ratings.STATE,
 )
 
 
@@ -63,6 +65,7 @@ CURRENT_LAYOUT = _layout(
     "alerts.closed",
     "alerts.blocks",
     "alerts.counts",
+    "liking",
 )
 HISTORY_LAYOUT = _layout("tree.slots", "tree.tallies", "tree.averages")
 EVENT_IDS_LAYOUT = _layout("older_ids")

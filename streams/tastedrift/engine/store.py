@@ -4,6 +4,9 @@ from collections.abc import Iterable, Mapping
 from hashlib import blake2b
 from typing import Protocol
 
+import numpy as np
+from numpy.typing import NDArray
+
 Changes = dict[bytes, bytes | None]
 """Values to put; None deletes the key."""
 
@@ -22,6 +25,11 @@ HASH_BYTES = 16
 
 def user_hashes(users: Iterable[str]) -> list[bytes]:
     return [blake2b(user.encode(), digest_size=HASH_BYTES).digest() for user in users]
+
+
+def short_hashes(hashes: list[bytes]) -> NDArray[np.uint64]:
+    """What kernels know users by."""
+    return np.frombuffer(b"".join(hashes), ">u8")[::2].astype(np.uint64)
 
 
 class Store(Protocol):

@@ -8,6 +8,7 @@ EVENT = record(
     period="i4",  # of the calendar; 0 where periods are counted in transactions
     due="i8",  # when the partition's time closes that period, should this event open it
     weight="f8",  # explicit
+    rating="f8",  # as given; 0 for none
     first_topic="i8",  # its topics and their ancestors are a run in the batch's topic numbers
     topic_count="i4",
     first_item="i8",  # likewise, the rows of those of its items that the fitted model knows

@@ -16,6 +16,7 @@ NODE = record(
     # Scratch, so that finding a topic in one user's list costs the same in a tree of any size.
     # A stale index is harmless: whoever follows one checks that the row holds this topic.
     open_row="i4",
+    rated_row="i4",
     row="i4",
     occurs="?",
 )

@@ -11,6 +11,7 @@ EVENT_TOPICS = 1_000  # with their ancestors
 PERIOD_TOPICS = 5_000  # of one user, in the open period and in the prediction
 HISTORY_TALLIES = 20_000  # of one user, over all closed slots
 LIFECYCLE_TOPICS = 1_500
+RATED_TOPICS = 200
 PRIMARY_INTERESTS = 50
 EVENT_IDS = 100_000
 KEPT_ALERTS = 5

@@ -1,6 +1,6 @@
 """The shapes of what the engine publishes. The kernels write them; `schemas/` comes from here."""
 
-from typing import Annotated, Literal, TypedDict
+from typing import Annotated, Literal, NotRequired, TypedDict
 
 from msgspec import Meta
 
@@ -15,6 +15,7 @@ class Interest(TypedDict):
     topic: str
     weight: float
     share: float
+    expected_rating: NotRequired[Annotated[float, Meta(description="Once the user has rated.")]]
 
 
 class Staged(TypedDict):
@@ -28,6 +29,7 @@ class Profile(TypedDict):
     user_id: str
     time: Time
     events: Annotated[int, Meta(description="Interactions applied.")]
+    usual_rating: NotRequired[Annotated[float, Meta(description="Expected of any other topic.")]]
     primary: Annotated[list[Interest], Meta(description="Of the latest period with topics.")]
     primary_long_term: Annotated[list[Interest], Meta(description="As of the last close.")]
     predicted: Annotated[list[Interest], Meta(description="For the period after the last close.")]

@@ -1,0 +1,41 @@
+"""tastedrift fit"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tastedrift.cli import inputs, options
+
+
+@click.command("fit")
+@inputs.log_options
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Folder for the model.",
+)
+@click.option(
+    "--seed", type=click.IntRange(0), default=0, help="The same seed gives the same model."
+)
+@options.config
+def command(out: Path, seed: int, **given: Any) -> None:
+    """Learn from a log what makes alerts sharper.
+
+    The model holds vectors for topics and items, alert thresholds, the prediction's α and the
+    lifecycle's patience. Give it to `run` or `worker` as --model.
+
+    \b
+    Example:
+      tastedrift fit ratings.csv --catalog movies.csv --out model
+    """
+    from tastedrift.cli.display import waiting
+    from tastedrift.learning.fit import fit_model
+
+    settings, rows, items = inputs.read_inputs(**given)
+    with waiting("Fitting"):
+        notes = fit_model(rows, items, settings, out, seed)
+    click.echo(f"Fitted {rows.path}; the model is in {out}")
+    for note in notes:
+        click.echo(f"  {note}")

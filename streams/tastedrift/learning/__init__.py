@@ -1,0 +1,1 @@
+"""Learning from a log, and judging the product on one: `fit` and `evaluate`."""

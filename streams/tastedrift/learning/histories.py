@@ -1,0 +1,164 @@
+"""A log as each user's events in a row: those that the engine would give to its models."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, count, pairwise
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from tastedrift.engine.columns import to_columns
+from tastedrift.engine.item_rows import ItemRows, items_in
+from tastedrift.engine.store import MemoryStore
+from tastedrift.engine.topic_table import TopicTable
+from tastedrift.errors import TastedriftError
+from tastedrift.files.catalog import CatalogFile
+from tastedrift.files.log import Log
+from tastedrift.models.fitted import Model
+from tastedrift.models.kernel import Rows, record
+from tastedrift.records.interactions import Batch, Interaction, decode_interactions
+from tastedrift.records.items import Catalog
+from tastedrift.records.refusals import Refusal
+from tastedrift.settings import Settings
+
+_BATCH_ROWS = 100_000
+_EVENT = record(
+    user="i4", time="i8", rating="f8", comment_level="f4", type="i4", id="i8", forget="?"
+)
+
+
+@dataclass(frozen=True)
+class Histories:
+    """Events sorted by user, then time. The matrices have a row for each, and hold ones."""
+
+    events: Rows
+    topics: sparse.csr_array
+    items: sparse.csr_array
+    nodes: Rows  # of the topics, as kernels see them
+    user_names: list[str]
+    topic_names: list[str]
+    item_names: list[str]
+    type_names: list[str | None]
+    refused: int
+
+    @cached_property
+    def lengths(self) -> Rows:
+        return np.bincount(self.events["user"], minlength=len(self.user_names))
+
+    @cached_property
+    def starts(self) -> Rows:
+        return np.concatenate([[0], np.cumsum(self.lengths)])
+
+    @cached_property
+    def places(self) -> Rows:
+        """How many of their user's events come before each."""
+        places: Rows = np.arange(len(self.events)) - self.starts[self.events["user"]]
+        return places
+
+    def rows(self, user: int, latest: int | None = None) -> Rows:
+        """The user's events, or only the latest so many."""
+        start, end = self.starts[user : user + 2]
+        return np.arange(max(start, end - latest) if latest else start, end)
+
+    def only(self, rows: Rows) -> "Histories":
+        """These events, in ascending order. Users, topics and items keep their numbers."""
+        return replace(
+            self, events=self.events[rows], topics=self.topics[rows], items=self.items[rows]
+        )
+
+    def topics_of(self, rows: Rows) -> list[tuple[str, ...]]:
+        return _named(self.topics[rows], self.topic_names)
+
+    def interactions(self, rows: Rows) -> list[Interaction]:
+        """What happened in these events. Who and when are for the caller's batch to say."""
+        fields = (self.events[name][rows].tolist() for name in ("type", "rating", "comment_level"))
+        items = _named(self.items[rows], self.item_names)
+        return [
+            Interaction(0, 0, item, topics, self.type_names[kind], rating, comment_level=level)
+            for item, topics, kind, rating, level in zip(
+                items, self.topics_of(rows), *fields, strict=True
+            )
+        ]
+
+
+def read_histories(log: Log, catalog: CatalogFile | None, settings: Settings) -> Histories:
+    """Raises TastedriftError if no event has a topic."""
+    table = TopicTable(MemoryStore(), catalog.catalog if catalog else Catalog(), Model())
+    users, items = (defaultdict[str, int](count().__next__) for _ in range(2))
+    types = defaultdict[str | None, int](count().__next__)
+    parts, topic_parts, item_parts = [], [], []
+    refused, example = len(log.broken), None
+    for chunk in log.chunks(_BATCH_ROWS):
+        records = chunk["record"].to_list()
+        batch = decode_interactions(records, settings.zone, settings.rating_max, log.now)
+        rows, topics = _resolve(batch, settings, table)
+        events = np.zeros(len(rows), _EVENT)
+        for name in ("time", "id", "forget"):
+            events[name] = rows[name]
+        events["user"] = [users[user] for user in batch.users]
+        events["type"] = [types[event.type] for event in batch.events]
+        events["rating"] = [event.rating or 0 for event in batch.events]
+        events["comment_level"] = [event.comment_level or 0 for event in batch.events]
+        baskets = [[items[item] for item in items_in(event.item_id)] for event in batch.events]
+        parts.append(events)
+        topic_parts.append((np.maximum(rows["topic_count"], 0), topics))
+        item_parts.append((list(map(len, baskets)), list(chain.from_iterable(baskets))))
+        refused += len(batch.refused)
+        example = example or next((refusal for _, refusal in batch.refused), None)
+
+    names = table.names()
+    events, topics = np.concatenate(parts), _ones(topic_parts, len(names))
+    counted = _counted(events, np.diff(topics.indptr) > 0, len(users))
+    if not len(counted):
+        raise TastedriftError(f"no event of {log.path} has a topic{_cause(example, catalog)}")
+    nodes, baskets = table.tree().nodes.copy(), _ones(item_parts, len(items))
+    return Histories(
+        events, topics, baskets, nodes, list(users), names, list(items), list(types), refused
+    ).only(counted)
+
+
+def _resolve(batch: Batch, settings: Settings, table: TopicTable) -> tuple[Rows, Rows]:
+    """The events as kernels see them, and the topics of one after another."""
+    events = to_columns(batch, settings, table, ItemRows(Model()), False)[0]
+    sizes = np.maximum(events.rows["topic_count"], 0)
+    shifts = np.repeat(events.rows["first_topic"] - (np.cumsum(sizes) - sizes), sizes)
+    return events.rows, events.topics[shifts + np.arange(len(shifts))]
+
+
+def _counted(events: Rows, has_topics: Rows, users: int) -> Rows:
+    """The rows that have topics and are neither forgotten nor repeats, user by user."""
+    forgets, forgotten_until = events[events["forget"]], np.full(users, -1)
+    np.maximum.at(forgotten_until, forgets["user"], forgets["time"])
+    counts = has_topics & (events["time"] > forgotten_until[events["user"]])
+    with_id = np.flatnonzero(counts & (events["id"] != 0))
+    with_id = with_id[np.lexsort((events["id"][with_id], events["user"][with_id]))]
+    keys = events[["user", "id"]][with_id]
+    counts[with_id[1:][keys[1:] == keys[:-1]]] = False
+    rows = np.flatnonzero(counts)
+    return rows[np.argsort(events["user"][rows], kind="stable")]
+
+
+def _ones(parts: Iterable[tuple[ArrayLike, ArrayLike]], width: int) -> sparse.csr_array:
+    """From each batch's numbers of columns in a row, and those columns."""
+    sizes, columns = (
+        np.concatenate([np.asarray(part, np.int32) for part in side])
+        for side in zip(*parts, strict=True)
+    )
+    starts = np.concatenate([[0], np.cumsum(sizes)])
+    ones = np.ones(len(columns), np.float32)
+    return sparse.csr_array((ones, columns, starts), (len(sizes), width))
+
+
+def _named(matrix: sparse.csr_array, names: list[str]) -> list[tuple[str, ...]]:
+    flat = [names[column] for column in matrix.indices.tolist()]
+    return [tuple(flat[start:end]) for start, end in pairwise(matrix.indptr.tolist())]
+
+
+def _cause(example: Refusal | None, catalog: CatalogFile | None) -> str:
+    if not example:
+        return ""
+    hint = "; pass --catalog" if example.reason == "unknown-item" and not catalog else ""
+    return f": {example.detail}{hint}"
