@@ -69,6 +69,21 @@ channels:
         topicConfiguration:
           cleanup.policy:
           - delete
+  drift-alerts:
+    address: '{app}.drift-alerts'
+    parameters:
+      app:
+        description: The --app option.
+        default: tastedrift
+    messages:
+      drift-alert:
+        payload:
+          $ref: ./drift-alert.json
+    bindings:
+      kafka:
+        topicConfiguration:
+          cleanup.policy:
+          - delete
   dead-letters:
     address: '{app}.dead-letters'
     parameters:
@@ -101,6 +116,10 @@ operations:
     action: send
     channel:
       $ref: '#/channels/drift-events'
+  send-drift-alerts:
+    action: send
+    channel:
+      $ref: '#/channels/drift-alerts'
   send-dead-letters:
     action: send
     channel:

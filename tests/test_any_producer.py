@@ -38,7 +38,7 @@ def test_any_key_partitioner_and_compression_counts_once(app):
 
 
 def test_a_backlog_under_another_partitioner_equals_run(app, ratings, tmp_path):
-    """Each source runs through all the years on its own, so the fastest would make the rest late."""
+    """Each source runs through all the years, so the fastest would make the rest late."""
     app.settings |= {"partitions": 4, "source_idle_after": "3s"}
     app.worker().ready().stop()
     *log, last = ratings.interactions()
@@ -69,7 +69,9 @@ def test_time_follows_the_slowest_source_that_is_not_idle():
 
 @pytest.mark.parametrize("partitions", [1, 5])
 def test_an_existing_topic_is_read_by_name_whatever_its_partitions(app, partitions):
-    app.admin.create_topics([NewTopic(app.topic("clicks"), partitions)])[app.topic("clicks")].result()
+    app.admin.create_topics([NewTopic(app.topic("clicks"), partitions)])[
+        app.topic("clicks")
+    ].result()
     app.settings["input_topics"] = app.topic("clicks")
     app.send([*visits(50), {"user_id": "u0", "time": 0, "item_id": "x"}], "clicks", key=None)
     workers = [app.worker(), app.worker()]
@@ -104,11 +106,15 @@ def test_bad_records_become_dead_letters_and_the_rest_go_on(app):
         records = [*good[:2], *bad, huge, *good[2:]]
         options = {"partition": partition, "headers": [("trace", b"t1")]}
         app.send(records, config={"compression.type": "zstd"}, **options)
-    app.send([b"[]"], "items")
+    app.send([{"item_id": "x", "topics": 7}], "items", key="item_id")
     app.wait_for_events(8)
     wait_for(lambda: len(app.read("dead-letters")) == 2 * len(bad) + 3)
 
-    inputs = {(r.topic(), r.partition(), r.offset()): r for t in ("interactions", "items") for r in app.read(t)}
+    inputs = {
+        (r.topic(), r.partition(), r.offset()): r
+        for t in ("interactions", "items")
+        for r in app.read(t)
+    }
     for letter in app.values("dead-letters"):
         origin = letter["origin"]
         record = inputs.pop((origin["topic"], origin["partition"], origin["offset"]))
@@ -119,4 +125,6 @@ def test_bad_records_become_dead_letters_and_the_rest_go_on(app):
             assert (letter["value"] and decode(letter["value"])) == record.value()
             assert letter["reason"] == bad.get(record.value(), "invalid")
             assert [(n, decode(v)) for n, v in letter["headers"]] == (record.headers() or [])
-    assert "unknown-item" in app.command("tail", "dead-letters", "--from-start", "--until-end").stdout
+    assert (
+        "unknown-item" in app.command("tail", "dead-letters", "--from-start", "--until-end").stdout
+    )

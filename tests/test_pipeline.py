@@ -24,13 +24,17 @@ def test_a_log_through_two_workers_equals_run(app, ratings, tmp_path):
     assert sum(profile["events"] for profile in outputs.profiles.values()) == rows
     assert f"{rows:,}" in summary
     assert all(found["replayed"] for found in app.values("drift-events"))
-    assert all(r.key().decode() == json.loads(r.value())["user_id"] for r in app.read("drift-events"))
+    assert all(
+        r.key().decode() == json.loads(r.value())["user_id"] for r in app.read("drift-events")
+    )
     assert not app.read("interactions-moved")
     counted = [worker.metric("tastedrift_events_total") for worker in workers]
     assert all(counted) and sum(counted) == rows
 
     printed = app.command("tail", "drift-events", "--json", "--from-start", "--until-end").stdout
-    assert sorted(printed.splitlines()) == sorted(r.value().decode() for r in app.read("drift-events"))
+    assert sorted(printed.splitlines()) == sorted(
+        r.value().decode() for r in app.read("drift-events")
+    )
     assert app.command("tail", "drift-events", "--until-end").stdout == ""
     assert [worker.stop() for worker in workers] == [0, 0]
 
@@ -59,7 +63,13 @@ def test_topics_get_their_policies_and_the_group_shows_its_offsets(app):
     worker = app.worker().ready()
     policies = {
         "compact": ["items", "profile-updates", "state-changelog", "progress"],
-        "delete": ["interactions", "interactions-moved", "drift-events", "drift-alerts", "dead-letters"],
+        "delete": [
+            "interactions",
+            "interactions-moved",
+            "drift-events",
+            "drift-alerts",
+            "dead-letters",
+        ],
     }
     for policy, topics in policies.items():
         asked = app.admin.describe_configs([ConfigResource("topic", app.topic(t)) for t in topics])
@@ -95,7 +105,9 @@ def test_live_findings_are_not_marked_as_replayed(app, tmp_path):
     app.command("replay", write_lines(tmp_path / "log.jsonl", history), "--wait")
     app.send([event("u", "2026-03-05", "C")])
     app.wait_for_events(3)
-    assert [(e["period"], e["replayed"]) for e in app.values("drift-events")] == [("2026-02", False)]
+    assert [(e["period"], e["replayed"]) for e in app.values("drift-events")] == [
+        ("2026-02", False)
+    ]
 
 
 def test_forget_writes_tombstones_and_outlasts_a_rebuild(app):

@@ -70,7 +70,9 @@ def test_an_administrators_topic_is_checked_and_not_altered(app, topic, config, 
 def test_input_that_was_deleted_unread_stops_the_worker(app):
     with_state(app).stop()
     app.send(VISITS)
-    done(app.admin.delete_records([TopicPartition(app.topic("interactions"), p, -1) for p in (0, 1)]))
+    done(
+        app.admin.delete_records([TopicPartition(app.topic("interactions"), p, -1) for p in (0, 1)])
+    )
     assert "skip_lost_input" in last_words(app.worker())
     app.worker(skip_lost_input=True).ready()
     app.send(VISITS)

@@ -35,7 +35,9 @@ def test_history_goes_in_before_live_traffic(app, tmp_path):
 
 def test_a_log_that_no_worker_has_read_yet_sets_the_apps_time(app, tmp_path):
     app.command("replay", write_lines(tmp_path / "may.jsonl", [event("2026-05-01")]))
-    assert "new --app" in app.refusal("replay", write_lines(tmp_path / "april.jsonl", [event("2026-04-01")]))
+    assert "new --app" in app.refusal(
+        "replay", write_lines(tmp_path / "april.jsonl", [event("2026-04-01")])
+    )
 
 
 def test_redrive_sends_each_dead_letter_once(app, tmp_path):

@@ -4,7 +4,12 @@ import json
 
 import pytest
 import trustme
-from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, load_pem_private_key
+from cryptography.hazmat.primitives.serialization import (
+    Encoding,
+    NoEncryption,
+    PrivateFormat,
+    load_pem_private_key,
+)
 
 from deploy.kafka.broker import Broker, free_port
 from tests.support.app import App
@@ -12,6 +17,8 @@ from tests.support.commands import wait_for, write_lines
 
 PASSWORD, WRONG = "s3cret-0f-the-app", "n0t-the-s3cret"
 _MODULE = "org.apache.kafka.common.security"
+_PLAIN = f'{_MODULE}.plain.PlainLoginModule required user_app="{PASSWORD}";'
+_SCRAM = f"{_MODULE}.scram.ScramLoginModule required;"
 
 
 @pytest.fixture(scope="module")
@@ -28,14 +35,14 @@ def secured(tmp_path_factory):
     broker = Broker(folder, format_options=scram)
     broker.mutual = f"127.0.0.1:{free_port()}"
     broker.properties |= {
-        "listeners": broker.properties["listeners"].replace("PLAINTEXT", "SASL_SSL") + f",SSL://{broker.mutual}",
+        "listeners": broker.properties["listeners"].replace("PLAINTEXT", "SASL_SSL")
+        + f",SSL://{broker.mutual}",
         "inter.broker.listener.name": "SSL",
         "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512",
-        "listener.name.sasl_ssl.plain.sasl.jaas.config": f'{_MODULE}.plain.PlainLoginModule required user_app="{PASSWORD}";',
-        **{
-            f"listener.name.sasl_ssl.scram-sha-{bits}.sasl.jaas.config": f"{_MODULE}.scram.ScramLoginModule required;"
-            for bits in (256, 512)
-        },
+        "listener.security.protocol.map": "CONTROLLER:PLAINTEXT,SSL:SSL,SASL_SSL:SASL_SSL",
+        "listener.name.sasl_ssl.plain.sasl.jaas.config": _PLAIN,
+        "listener.name.sasl_ssl.scram-sha-256.sasl.jaas.config": _SCRAM,
+        "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config": _SCRAM,
         "listener.name.ssl.ssl.client.auth": "required",
         "ssl.keystore.type": "PEM",
         "ssl.keystore.location": folder / "broker.pem",

@@ -21,6 +21,7 @@ from tastedrift.records import limits
 from tastedrift.records.setting import Duration, about
 from tastedrift.records.settings import InputSettings
 from tastedrift.records.times import parse_duration
+from tastedrift.web_settings import WebSettings
 
 VARIABLE_PREFIX = "TASTEDRIFT_"
 
@@ -86,8 +87,6 @@ class WorkerSettings:
     state: Annotated[str, about("Folder of this worker's RocksDB files.", min_length=1)] = (
         "tastedrift-state"
     )
-    host: Annotated[str, about("Address that HTTP listens on.", min_length=1)] = "127.0.0.1"
-    port: Annotated[int, about("Its port; 0 takes a free one.", ge=0, le=65_535)] = 6066
     standbys: Annotated[
         int, about("Other workers that keep a live copy of each partition.", ge=0)
     ] = 1
@@ -114,6 +113,7 @@ class WorkerSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(
+    WebSettings,
     WorkerSettings,
     ClusterSettings,
     UserSettings,
@@ -147,7 +147,11 @@ class Settings(
     def agreement(self) -> dict[str, Any]:
         """What all workers of an app must have in common."""
         inputs = {"input_topics": sorted(self.input_topics), "items_topic": self.items_topic}
-        return self.state_shapers() | inputs
+        alerts = {
+            "model": self.model_id,
+            "false_alerts_per_1000": float(self.false_alerts_per_1000),
+        }
+        return self.state_shapers() | alerts | inputs
 
     def check_against(self, stored: Mapping[str, Any]) -> None:
         """Refuse to go on if state that was shaped by `stored` settings would be misread."""

@@ -1,8 +1,9 @@
 """One partition's input turned into steps. Nothing is written here."""
 
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import msgspec
 
@@ -13,6 +14,7 @@ from tastedrift.kafka.cluster import Cluster
 from tastedrift.kafka.feeds import Feed, all_sources
 from tastedrift.kafka.fetches import KafkaRecord
 from tastedrift.kafka.headers import before_moving, for_moving
+from tastedrift.kafka.intake import Intake
 from tastedrift.kafka.partitioner import partitions_of
 from tastedrift.kafka.replayed_rows import skip_applied
 from tastedrift.kafka.sources import Sources
@@ -33,7 +35,10 @@ _DEAD_LETTER_BYTES = limits.MESSAGE_BYTES - _KEY_BYTES - 1_000
 class Processor:
     """Each step must be committed before the next is made, or this object dropped."""
 
-    def __init__(self, cluster: Cluster, partition: int, store: Store, catalog: Catalog) -> None:
+    def __init__(
+        self, cluster: Cluster, partition: int, store: Store, catalog: Catalog, intake: Intake
+    ) -> None:
+        self._intake = intake
         self._cluster, self._number, self._settings = cluster, partition, cluster.settings
         self.engine = Partition(store, self._settings, catalog)
         self.checkpoint = Checkpoint(cluster.partitions, self._settings.state_shapers())
@@ -80,9 +85,8 @@ class Processor:
         def source_of(position: int) -> Feed:
             return Feed(*records[position][:2]) if was_moved else feed  # type: ignore[index]
 
-        settings, sources, now = self._settings, self._sources, self._now
-        values = [record.value for record in records]
-        batch = decode_interactions(values, settings.zone, settings.rating_max, clock)
+        sources, now = self._sources, self._now
+        batch = self._decode(step, records, source_of if was_moved else feed, clock)
         heard = (
             _latest_by_source(batch, source_of)
             if was_moved
@@ -95,14 +99,48 @@ class Processor:
         for source in heard:
             sources.hear(str(source), 0, now)
         flags = [replayed[position] for position in batch.positions] if any(replayed) else False
+        counted = step.counts
         step.results = self.engine.step(batch, replayed=flags, hold=sources.hold(now))
+        step.counts.update(counted, moved=len(step.moved))
         for source, latest in heard.items():
             sources.hear(str(source), latest, now)
         self.engine.reach(min(log_end, clock + DAY), replayed=True)
 
-        step.counts["moved"] = len(step.moved)
         for position, refusal in batch.sorted_refusals():
             _refuse(step, source_of(position), records[position], refusal)
+
+    def _decode(
+        self,
+        step: Step,
+        records: Sequence[KafkaRecord],
+        source: Feed | Callable[[int], Feed],
+        clock: int,
+    ) -> Batch:
+        """Ours as they are, and other topics' through the mapping. Moved ones may be of both."""
+        settings, own = self._settings, self._cluster.name(Topic.INTERACTIONS)
+        if isinstance(source, Feed):
+            parts: dict[bool, Any] = {source.topic == own: range(len(records))}
+        else:
+            parts = defaultdict(list)
+            for position in range(len(records)):
+                parts[source(position).topic == own].append(position)
+        whole = Batch()
+        for is_ours, positions in parts.items():
+            some = records if len(parts) == 1 else [records[position] for position in positions]
+            if is_ours:
+                values = [record.value for record in some]
+                batch = decode_interactions(values, settings.zone, settings.rating_max, clock)
+            else:
+                taken = self._intake.interactions(some, clock)
+                batch, step.counts["passed_over"] = taken.batch, taken.passed_over
+            if len(parts) == 1:
+                return batch
+            whole.events += batch.events
+            whole.users += batch.users
+            whole.times += batch.times
+            whole.positions += [positions[index] for index in batch.positions]
+            whole.refused += [(positions[index], why) for index, why in batch.refused]
+        return whole.take(sorted(range(len(whole.positions)), key=whole.positions.__getitem__))
 
     def _move_strangers(
         self,
@@ -132,6 +170,10 @@ class Processor:
         return batch.take(staying)
 
     def _check_items(self, step: Step, feed: Feed, records: Sequence[KafkaRecord]) -> None:
+        if feed.topic == self._settings.items_topic:
+            for position, refusal in self._intake.items(records):
+                _refuse(step, feed, records[position], refusal)
+            return
         for record in records:
             try:
                 if record.value is not None:
@@ -149,8 +191,12 @@ class Processor:
 
 
 def _refuse(step: Step, source: Feed, record: KafkaRecord, refusal: Refusal) -> None:
-    origin = Origin(topic=source.topic, partition=source.partition, offset=record.offset)
-    origin["timestamp"] = record.timestamp  # type: ignore[typeddict-unknown-key]
+    origin = Origin(
+        topic=source.topic,
+        partition=source.partition,
+        offset=record.offset,
+        timestamp=record.timestamp,
+    )
     letter = dead_letter(
         refusal, origin, record.value, record.key, record.headers, _DEAD_LETTER_BYTES
     )

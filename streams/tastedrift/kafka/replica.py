@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
@@ -18,10 +19,12 @@ from tastedrift.kafka.disk import CorruptState, Disk
 from tastedrift.kafka.faust_internals import BatchConsumer
 from tastedrift.kafka.feeds import Feed, extent, resume
 from tastedrift.kafka.fetches import Fetch, Inbox, unpack
+from tastedrift.kafka.intake import Intake
 from tastedrift.kafka.processor import Processor
+from tastedrift.kafka.registry import RegistryUnavailable
 from tastedrift.kafka.state_folder import StateFolder
 from tastedrift.kafka.topics import Topic
-from tastedrift.kafka.transaction import Committer, Step
+from tastedrift.kafka.transaction import Committer, Step, output_encoders
 from tastedrift.web.metrics import Metrics
 
 _IN_FLIGHT_BYTES = 48 << 20
@@ -44,6 +47,9 @@ class Shared:
     turn: asyncio.Condition = field(default_factory=asyncio.Condition)
     in_flight: int = 0
 
+    def __post_init__(self) -> None:
+        self.intake, self.encoders = Intake(self.cluster.settings), output_encoders(self.cluster)
+
     async def compute(self, call: Callable[..., _Result], *arguments: Any) -> _Result:
         """Run in the one thread that touches engines and the catalog."""
         return await asyncio.get_running_loop().run_in_executor(
@@ -62,6 +68,7 @@ class Replica:
         self.committed: dict[Feed, int] = {}
         self.progress_at = time.monotonic()
         self.trouble = ""
+        self.paused = False  # for the schema registry, however long that takes
         self._stopping = asyncio.Event()
 
     def stop(self) -> None:
@@ -82,21 +89,28 @@ class Replica:
             except CorruptState as error:
                 await self._read({})
                 await asyncio.to_thread(disk.wipe, str(error))
+            except RegistryUnavailable as error:
+                self.paused = True
+                await self._start_over(str(error))
             except KafkaException as error:
-                self.trouble = f"partition {self.partition}: {cause(error)}"
                 if is_hopeless(error):
-                    raise TastedriftError(self.trouble) from None
-                _log.warning("Starting again from the last commit, %s", self.trouble)
-                self._shared.metrics.aborted.inc()
-                await self._read({})
-                await asyncio.wait(
-                    [asyncio.create_task(self._stopping.wait())], timeout=_RETRY_SECONDS
-                )
+                    raise TastedriftError(f"partition {self.partition}: {cause(error)}") from None
+                await self._start_over(cause(error))
+
+    async def _start_over(self, why: str) -> None:
+        self.trouble = f"partition {self.partition}: {why}"
+        _log.warning("Starting again from the last commit, %s", self.trouble)
+        self._shared.metrics.aborted.inc()
+        await self._read({})
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._stopping.wait(), _RETRY_SECONDS)
 
     async def _own(self, disk: Disk) -> None:
         self.phase = "restoring"
         # Fence first: only then is the changelog's end final.
-        committer = await asyncio.to_thread(Committer, self._cluster, self.partition)
+        committer = await asyncio.to_thread(
+            Committer, self._cluster, self.partition, self._shared.encoders
+        )
         try:
             await self._restore(disk)
             if not self._stopping.is_set():
@@ -129,7 +143,7 @@ class Replica:
     async def _serve(self, disk: Disk, committer: Committer) -> None:
         shared = self._shared
         processor = await shared.compute(
-            Processor, self._cluster, self.partition, disk, shared.catalog
+            Processor, self._cluster, self.partition, disk, shared.catalog, shared.intake
         )
         self.committed = await asyncio.to_thread(
             resume, self._cluster, processor.checkpoint, self._inputs
@@ -145,7 +159,7 @@ class Replica:
             while not self._stopping.is_set() and await self._commit_next(steps, committer, disk):
                 offsets = processor.checkpoint.offsets
                 self.committed = {feed: offsets[str(feed)] for feed in self._inputs}
-            self.progress_at, self.trouble = time.monotonic(), ""
+            self.progress_at, self.trouble, self.paused = time.monotonic(), "", False
 
     def _is_behind(self) -> bool:
         """Whether a backlog of other sources than the partition's own is waiting to be read."""

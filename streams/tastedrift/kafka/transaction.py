@@ -1,6 +1,7 @@
 """The commit: a step's outputs, state and checkpoint reach Kafka together or not at all."""
 
 from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 import msgspec
@@ -11,8 +12,12 @@ from tastedrift.kafka.checkpoint import CHECKPOINT_KEY, Checkpoint
 from tastedrift.kafka.clients import TIMEOUT, producer_config
 from tastedrift.kafka.cluster import Cluster
 from tastedrift.kafka.disk import Disk
+from tastedrift.kafka.registry import Registry
 from tastedrift.kafka.topics import Topic
 from tastedrift.records.dead_letters import Headers
+from tastedrift.records.outputs import DriftAlert, DriftEvent, Profile
+
+Encoders = dict[Topic, Callable[[bytes], bytes]]
 
 TRANSACTION_SECONDS = 30
 _WRITTEN = (Topic.DRIFT_EVENTS, Topic.DRIFT_ALERTS, Topic.PROFILES, Topic.CHANGELOG, Topic.PROGRESS)
@@ -32,6 +37,19 @@ class Step:
         return self.results.counts
 
 
+def output_encoders(cluster: Cluster) -> Encoders:
+    """None unless outputs go through a schema registry."""
+    if cluster.settings.output_format == "json":
+        return {}
+    shapes = {
+        Topic.PROFILES: Profile,
+        Topic.DRIFT_EVENTS: DriftEvent,
+        Topic.DRIFT_ALERTS: DriftAlert,
+    }
+    registry = Registry(cluster.settings)
+    return {topic: registry.writer(cluster.name(topic), shape) for topic, shape in shapes.items()}
+
+
 def new_producer(cluster: Cluster, partition: int) -> Producer:
     config = {
         "transactional.id": f"{cluster.settings.app}.partition-{partition}",
@@ -47,7 +65,8 @@ class Committer:
     """The one writer of a partition. Making it fences every earlier one, and settles what they
     left open. Methods block; after a KafkaException, drop this object and make another."""
 
-    def __init__(self, cluster: Cluster, partition: int) -> None:
+    def __init__(self, cluster: Cluster, partition: int, encoders: Encoders) -> None:
+        self._encoders = encoders
         self._names = {topic: cluster.name(topic) for topic in Topic}
         self._partition = partition
         self._producer = new_producer(cluster, partition)
@@ -61,6 +80,7 @@ class Committer:
         self._producer.begin_transaction()
         results, produce, partition = step.results, self._producer.produce, self._partition
         size = 0
+        records: Iterable[tuple[str | bytes | None, bytes | None]]
         for topic, records in (
             (Topic.DRIFT_EVENTS, results.drift_events),
             (Topic.DRIFT_ALERTS, results.drift_alerts),
@@ -69,6 +89,8 @@ class Committer:
             (Topic.CHANGELOG, results.changes.items()),
         ):
             name = self._names[topic]
+            if encode := self._encoders.get(topic):
+                records = [(key, value and encode(value)) for key, value in records]
             for key, value in records:
                 produce(name, value, key, partition)
                 size += len(value) if value else 0

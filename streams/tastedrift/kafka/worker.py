@@ -24,6 +24,7 @@ from tastedrift.kafka.faust_internals import App
 from tastedrift.kafka.feeds import Feed, reader_of
 from tastedrift.kafka.fetches import Fetch
 from tastedrift.kafka.partitioner import partitions_of
+from tastedrift.kafka.registry import RegistryUnavailable
 from tastedrift.kafka.replica import Replica, Shared
 from tastedrift.kafka.sender import Sender
 from tastedrift.kafka.state_folder import StateFolder
@@ -55,7 +56,8 @@ def run_worker(settings: Settings, items: Mapping[str, bytes]) -> None:
         Sender(cluster).publish_items(items)
     catalog, engine_thread = LiveCatalog(cluster), ThreadPoolExecutor(1, "engine")
     # Before joining the group, so that no partition waits for either.
-    catalog.catch_up(time.monotonic())
+    with suppress(RegistryUnavailable):
+        catalog.catch_up(time.monotonic())
     engine_thread.submit(load_kernels, settings).result()
     gc.freeze()
     gc.set_threshold(200_000)
@@ -164,7 +166,8 @@ class Worker:
         while True:
             await asyncio.sleep(1)
             seconds, problem = self._longest_wait()
-            if seconds > self._give_up_after:
+            paused = any(replica.paused for replica in self._replicas.values())
+            if seconds > self._give_up_after and not paused:
                 raise TastedriftError(f"giving up after {seconds:.0f} s: {problem}")
             await self._publish_offsets()
 
