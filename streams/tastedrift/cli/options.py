@@ -10,7 +10,11 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
-catalog = click.option("--catalog", type=FILE, help="Items and their topics: CSV or JSON Lines.")
+catalog = click.option(
+    "--catalog",
+    type=click.Path(exists=True, allow_dash=True, path_type=Path),
+    help="Items and their topics: a file or a folder.",
+)
 config = click.option(
     "--config", type=FILE, envvar="TASTEDRIFT_CONFIG", help="Settings, as a TOML file."
 )

@@ -16,26 +16,33 @@ from tastedrift.cli import inputs, options
     type=click.Path(file_okay=False, path_type=Path),
     help="Folder for the results.",
 )
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["jsonl", "parquet"]),
+    default="jsonl",
+    show_default=True,
+    help="Of the results.",
+)
 @options.model
 @options.config
-def command(out: Path, **given: Any) -> None:
+def command(out: Path, form: str, **given: Any) -> None:
     """Run a log through the engine, with no broker.
 
-    LOG is CSV or JSON Lines, in any order, with user_id, time, and item_id or topics. The folder
-    gets profiles.jsonl, drift-events.jsonl, drift-alerts.jsonl and dead-letters.jsonl.
+    LOG is files, a folder or -, in CSV, JSON, Parquet or xlsx and in any order, with a user, a
+    time, and an item or topics; `tastedrift check` shows how it is read. The folder gets
+    profiles.jsonl, drift-events.jsonl, drift-alerts.jsonl and dead-letters.jsonl.
 
     \b
     Example:
       tastedrift run ratings.csv --catalog movies.csv --out results
     """
-    import gc
+    settings, rows, items = inputs.read_inputs(**given)  # a bad file need not wait for Numba
 
     from tastedrift.cli.display import progress, show_summary
     from tastedrift.files.run import run_log
 
-    gc.disable()  # the run makes no cycles, and millions of objects for the collector to search
-    settings, rows, items = inputs.read_inputs(**given)
     with progress("Running") as advance:
-        summary = run_log(rows, items, settings, out, advance)
+        summary = run_log(rows, items, settings, out, advance, parquet=form == "parquet")
     click.echo(f"Ran {rows.path}; the results are in {out}")
     show_summary(summary)

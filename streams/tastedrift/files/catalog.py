@@ -1,13 +1,18 @@
-"""A catalog file, checked item by item."""
+"""A catalog's files, checked item by item."""
 
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from tastedrift.errors import TastedriftError
-from tastedrift.files.reader import BrokenRow, read_records
-from tastedrift.files.tables import CATALOG
+from tastedrift.files.blocks import Block, BrokenRow
+from tastedrift.files.names import CATALOG
+from tastedrift.files.reader import read_blocks
+from tastedrift.files.sources import Sources
 from tastedrift.records.items import Catalog
+from tastedrift.records.mapping import Mapping, to_json
 from tastedrift.records.refusals import Refusal
+from tastedrift.records.settings import InputSettings
 
 
 @dataclass
@@ -15,23 +20,48 @@ class CatalogFile:
     path: Path
     catalog: Catalog = field(default_factory=Catalog)
     records: dict[str, bytes] = field(default_factory=dict)
-    broken: list[BrokenRow] = field(default_factory=list)
+    broken: list[tuple[Path, BrokenRow]] = field(default_factory=list)
+    mapping: Mapping | None = None
 
     def whole(self) -> "CatalogFile":
         """For callers with nowhere to put dead letters: raises TastedriftError for a bad row."""
-        for line, _, refusal in self.broken:
-            raise TastedriftError(f"{self.path}, line {line}: {refusal}")
+        for path, (line, _, refusal) in self.broken:
+            raise TastedriftError(f"{path}, line {line}: {refusal}")
         return self
 
-
-def read_catalog(path: Path) -> CatalogFile:
-    """Of several rows for one item, the last counts, as on a compacted topic."""
-    read = CatalogFile(path)
-    for chunk in read_records(path, CATALOG):
-        read.broken += chunk.broken
-        for line, record in zip(chunk.lines, chunk.records, strict=True):
+    def _take(self, path: Path, block: Block) -> None:
+        self.broken += [(path, row) for row in block.broken]
+        records = block.records or to_json(block.columns(), len(block.lines))
+        deleted = block.deleted or [False] * len(records)
+        for line, record, is_deleted in zip(block.lines, records, deleted, strict=True):
             try:
-                read.records[read.catalog.put(record)] = record
+                self.records[item_id := self.catalog.put(record)] = record
             except Refusal as refusal:
-                read.broken.append((line, record, refusal.with_traceback(None)))
+                self.broken.append((path, (line, record, refusal.with_traceback(None))))
+                continue
+            if is_deleted:
+                self.catalog.delete(item_id)
+                del self.records[item_id]
+
+
+def read_catalog(path: Path, settings: InputSettings | None = None) -> CatalogFile:
+    """A file or a folder. Of several rows for one item the last counts, as on a compacted topic."""
+    read = CatalogFile(path)
+    with ExitStack() as cleanup:
+        sources = Sources(path, cleanup)
+        for one in sources.paths:
+            with sources.open(one) as file:
+                for block in read_blocks(file, CATALOG, settings or InputSettings()):
+                    if block.lines and not block.mapping.sources.keys() & {
+                        "topics",
+                        "text",
+                        "title",
+                    }:
+                        raise TastedriftError(
+                            "no column for topics; name it with --item-field topics=COLUMN"
+                        )
+                    read._take(one, block)
+                    read.mapping = block.mapping
+        if not any(sources.sizes):
+            raise TastedriftError(f"{path}: the file is empty")
     return read

@@ -1,69 +1,182 @@
 """A log, sorted by time."""
 
 import hashlib
+import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
-
-import polars as pl
+from typing import TYPE_CHECKING
 
 from tastedrift.errors import TastedriftError
-from tastedrift.files.reader import BrokenRow, read_records
-from tastedrift.files.tables import LOG
-from tastedrift.records.interactions import decode_interactions, decode_stamp
-from tastedrift.records.times import from_seconds
+from tastedrift.files.blocks import BrokenRow
+from tastedrift.files.names import LOG
+from tastedrift.files.reader import read_blocks
+from tastedrift.files.scan import Scan
+from tastedrift.files.sorting import Rows, Sorter
+from tastedrift.files.sources import Sources
+from tastedrift.files.time_column import TimeColumn
+from tastedrift.records.interactions import Batch, decode_interactions, decode_users
+from tastedrift.records.mapping import Mapping
+from tastedrift.records.refusals import Refusal
+from tastedrift.records.times import NO_TIME, from_seconds
 from tastedrift.settings import Settings
 
-_SCHEMA = pl.Schema({"line": pl.Int64, "record": pl.Binary, "user": pl.String, "time": pl.Int64})
+if TYPE_CHECKING:
+    import polars as pl
+
+_BATCH_ROWS = 100_000
+_FEW_RATINGS, _RATINGS_SHARE = 3, 0.05
+
+
+class RatingsTooHigh(TastedriftError):
+    def __init__(self, message: str, highest: float) -> None:
+        super().__init__(message)
+        self.highest = highest
 
 
 @dataclass
 class Log:
-    """Rows in the order of their times, and of the file where times are equal.
+    """Rows in the order of their times, and of the files where times are equal.
 
-    Rows with no usable user or time come first, with null for both.
+    Rows with no usable user or time come first.
     """
 
     path: Path
-    rows: pl.DataFrame
-    broken: list[BrokenRow]
+    """What the user named, or the first of several."""
+    files: list[Path]
+    broken: list[tuple[Path, BrokenRow]]
+    passed_over: int
+    span: tuple[int, int]
     now: int
+    mapping: Mapping
+    time_format: str | None
+    _sorted: Sorter
 
-    @property
-    def span(self) -> tuple[int, int]:
-        times = self.rows["time"]
-        return times[times.null_count()], times[-1]
+    def __len__(self) -> int:
+        return self._sorted.count
 
-    def chunks(self, rows: int) -> Iterator[pl.DataFrame]:
-        return self.rows.iter_slices(rows)
+    def slices(self, rows: int = _BATCH_ROWS) -> Iterator[Rows]:
+        """A row that is not usable has NO_TIME. `file` is an index into `files`."""
+        return self._sorted.slices(rows)
+
+    def batches(self, settings: Settings, rows: int = _BATCH_ROWS) -> Iterator[tuple[Rows, Batch]]:
+        """The slices, each with its records decoded."""
+        zone, best = settings.zone, settings.rating_max
+        for some in self.slices(rows):
+            yield some, decode_interactions(some.record, zone, best, self.now, some.time.tolist())
+
+    def refusals(
+        self, rows: Rows, refused: list[tuple[int, Refusal]]
+    ) -> list[tuple[Path, BrokenRow]]:
+        """Refusals by their position in a slice, with the file, line and record of each."""
+        return [
+            (self.files[rows.file[at]], (int(rows.line[at]), rows.record[at], why))
+            for at, why in refused
+        ]
+
+    def chunks(self, rows: int) -> "Iterator[pl.DataFrame]":
+        """The slices as frames, with a `user`. A row that is not usable has no user or time."""
+        import polars as pl
+
+        for some in self.slices(rows):
+            columns = some._asdict() | {"user": decode_users(some.record)}
+            frame = pl.DataFrame(columns, schema_overrides={"record": pl.Binary, "user": pl.String})
+            usable = pl.when(pl.col("time") != NO_TIME)
+            yield frame.select("line", "record", usable.then("user"), usable.then("time"), "file")
 
     def digest(self) -> str:
         """What a log is known by: a hash of its records in order, whatever its file is called."""
         digest = hashlib.sha256()
-        for chunk in self.chunks(100_000):
-            digest.update(b"\n".join(chunk["record"].to_list()))
+        for rows in self.slices():
+            digest.update(b"\n".join(rows.record))
         return digest.hexdigest()[:16]
+
+    def close(self) -> None:
+        """Delete what was sorted on disk."""
+        self._sorted.close()
 
 
 def read_log(
-    path: Path, settings: Settings, on_progress: Callable[[float], None] = lambda _: None
+    path: Path | Sequence[Path],
+    settings: Settings,
+    on_progress: Callable[[float], None] = lambda _: None,
 ) -> Log:
-    """Raises TastedriftError if the file cannot be read, or has no usable row."""
-    zone, now = settings.zone, from_seconds(time.time())
-    parts, broken = [pl.DataFrame(schema=_SCHEMA)], []
-    for chunk in read_records(path, LOG, on_progress):
-        stamps = [decode_stamp(record, zone, now) for record in chunk.records]
-        columns = [chunk.lines, chunk.records, [s[0] for s in stamps], [s[1] for s in stamps]]
-        parts.append(pl.DataFrame(dict(zip(_SCHEMA, columns, strict=True)), _SCHEMA))
-        broken += chunk.broken
-    rows = pl.concat(parts).sort("time", maintain_order=True)
-    if rows["time"].null_count() == len(rows):
-        if len(rows):
-            refused = decode_interactions(
-                [rows["record"][0]], zone, settings.rating_max, now
-            ).refused
-            broken = [(rows["line"][0], b"", refused[0][1])]
-        cause = f"; line {broken[0][0]}: {broken[0][2]}" if broken else ""
-        raise TastedriftError(f"{path} has no usable row{cause}")
-    return Log(path, rows, broken, now)
+    """Files, folders, or `-`. Raises TastedriftError if one cannot be read, or no row is usable."""
+    with ExitStack() as cleanup:
+        return read_sources(Sources(path, cleanup), settings, on_progress)
+
+
+def read_sources(sources: Sources, settings: Settings, on_progress: Callable[[float], None]) -> Log:
+    now = from_seconds(time.time())
+    column = TimeColumn(settings.time_format, settings.zone, now)
+    while True:
+        with ExitStack() as unless_kept:
+            scan = Scan(column, settings.rating_max, now)
+            unless_kept.callback(scan.sorter.close)
+            _read_all(sources, settings, scan, on_progress)
+            try:
+                if not column.settle():
+                    continue
+            except TastedriftError as error:
+                raise TastedriftError(f"{sources.name}: {error}") from None
+            _check_ratings(sources.name, scan)
+            scan.sorter.finish()
+            log = Log(
+                sources.name,
+                sources.paths,
+                scan.broken,
+                scan.passed_over,
+                (scan.first, scan.last),
+                now,
+                scan.mapping or Mapping({}, settings),
+                settings.time_format or column.order,
+                scan.sorter,
+            )
+            if scan.last == NO_TIME:
+                raise TastedriftError(f"{log.path} has no usable row{_cause(log, settings)}")
+            for name in {name for name, place in settings.fields.items() if place} - scan.filled:
+                logging.getLogger(__name__).warning(
+                    "No row has %r, which is set as %s", settings.fields[name], name
+                )
+            unless_kept.pop_all()
+            return log
+
+
+def _read_all(
+    sources: Sources, settings: Settings, scan: Scan, on_progress: Callable[[float], None]
+) -> None:
+    done, total = 0, sum(sources.sizes)
+    if not total:
+        raise TastedriftError(f"{sources.name}: the file is empty")
+    for number, (path, size) in enumerate(zip(sources.paths, sources.sizes, strict=True)):
+        with sources.open(path) as file:
+            for block in read_blocks(file, LOG, settings):
+                scan.take(path, number, block)
+                on_progress((done + file.raw.tell()) / total)
+        done += size
+
+
+def _check_ratings(path: Path, scan: Scan) -> None:
+    """A few are mistakes, and become dead letters. More are another scale."""
+    count = scan.too_high.total()
+    if count >= _FEW_RATINGS and count >= _RATINGS_SHARE * scan.rated:
+        highest = max((r for r, n in scan.too_high.items() if n >= count / 100), default=0)
+        highest = highest or max(scan.too_high)
+        raise RatingsTooHigh(
+            f"{path}: {count:,} of {scan.rated:,} ratings are above {scan.rating_max:g}; "
+            f"if the best rating is {highest:g}, pass --rating-max {highest:g}",
+            highest,
+        )
+
+
+def _cause(log: Log, settings: Settings) -> str:
+    first = log.broken
+    for rows, batch in islice(log.batches(settings, 1), 1):
+        first = log.refusals(rows, batch.refused)
+    for _, (line, _, why) in first:
+        hint = "; --field time=COLUMN or --time-format may help" * (why.reason == "bad-time")
+        return f"; line {line}: {why}{hint}"
+    return f"; {log.passed_over:,} were passed over as no interactions" * bool(log.passed_over)

@@ -7,20 +7,24 @@ from pathlib import Path
 from typing import BinaryIO
 
 from tastedrift.engine.local import LocalEngine
-from tastedrift.engine.store import MemoryStore
-from tastedrift.errors import TastedriftError
+from tastedrift.engine.store import TOPIC_NAMES, MemoryStore
+from tastedrift.files.blocks import BrokenRow
 from tastedrift.files.catalog import CatalogFile
 from tastedrift.files.log import Log
-from tastedrift.files.reader import BrokenRow
 from tastedrift.files.replace import replacing_in
-from tastedrift.records.dead_letters import dead_letter
-from tastedrift.records.interactions import decode_interactions
+from tastedrift.files.verdict import check_outcome
+from tastedrift.records.dead_letters import DeadLetter, dead_letter
 from tastedrift.records.items import Catalog
+from tastedrift.records.outputs import DriftAlert, DriftEvent, Profile
 from tastedrift.records.summary import Summary
 from tastedrift.settings import Settings
 
-_BATCH_ROWS = 100_000
-_FILES = ("profiles", "drift-events", "drift-alerts", "dead-letters")
+_OUTPUTS = {  # with each one's shape, and the fields that a row of its lists repeats
+    "profiles": (Profile, ("user_id",)),
+    "drift-events": (DriftEvent, ("id", "user_id", "time")),
+    "drift-alerts": (DriftAlert, ("id", "user_id", "time")),
+    "dead-letters": (DeadLetter, ()),
+}
 
 
 def run_log(
@@ -29,40 +33,51 @@ def run_log(
     settings: Settings,
     out: Path,
     on_progress: Callable[[float], None] = lambda _: None,
+    parquet: bool = False,
 ) -> Summary:
     """Write the outputs into `out`: all of them, or if anything fails, none."""
+    with replacing_in(out) as folder:
+        summary = _run(log, items, settings, folder, on_progress)
+        if parquet:
+            from tastedrift.files.parquet_results import to_parquet
+
+            for name, (shape, keys) in _OUTPUTS.items():
+                to_parquet(folder / f"{name}.jsonl", shape, keys)
+    return summary
+
+
+def _run(
+    log: Log,
+    items: CatalogFile | None,
+    settings: Settings,
+    folder: Path,
+    on_progress: Callable[[float], None],
+) -> Summary:
     engine = LocalEngine(settings, items.catalog if items else Catalog(), MemoryStore())
-    summary = Summary(Counter(), log.span)
-    with replacing_in(out) as folder, ExitStack() as files:
+    summary = Summary(Counter(passed_over=log.passed_over), log.span)
+    with ExitStack() as files:
         profiles, drift_events, drift_alerts, dead_letters = (
-            files.enter_context((folder / f"{name}.jsonl").open("wb")) for name in _FILES
+            files.enter_context((folder / f"{name}.jsonl").open("wb")) for name in _OUTPUTS
         )
 
-        def refuse(path: Path, rows: list[BrokenRow]) -> None:
-            for line, record, refusal in rows:
+        def refuse(rows: list[tuple[Path, BrokenRow]]) -> None:
+            for path, (line, record, refusal) in rows:
                 summary.refuse(refusal, f"{path.name}, line {line}")
-                _write(
-                    dead_letters, [dead_letter(refusal, {"file": str(path), "line": line}, record)]
-                )
+                letter = dead_letter(refusal, {"file": str(path), "line": line}, record)
+                _write(dead_letters, [letter])
 
-        if items:
-            refuse(items.path, items.broken)
-        refuse(log.path, log.broken)
-        for number, chunk in enumerate(log.chunks(_BATCH_ROWS), 1):
-            records = chunk["record"].to_list()
-            batch = decode_interactions(records, settings.zone, settings.rating_max, log.now)
-            for results in engine.run(batch, until=chunk["time"][-1] or 0, profiles=False):
+        refuse(log.broken)
+        done = 0
+        for rows, batch in log.batches(settings):
+            for results in engine.run(batch, until=max(int(rows.time[-1]), 0), profiles=False):
                 _write(drift_events, [event for _, event in results.drift_events])
                 _write(drift_alerts, [alert for _, alert in results.drift_alerts])
                 summary.counts.update(results.counts)
-            lines = chunk["line"]
-            refuse(log.path, [(lines[i], records[i], why) for i, why in batch.sorted_refusals()])
-            on_progress(number * _BATCH_ROWS / len(log.rows))
-        if not summary.used:
-            hint = "; pass --catalog" if "unknown-item" in summary.examples and not items else ""
-            raise TastedriftError(
-                f"every row of {log.path} was refused: {summary.main_cause}{hint}"
-            )
+            refuse(log.refusals(rows, batch.sorted_refusals()))
+            on_progress((done := done + len(rows.record)) / len(log))
+        has_topics = any(engine.store.scan(TOPIC_NAMES))
+        check_outcome(log.path, summary, has_topics, items is not None)
+        refuse(items.broken if items else [])
         _write(profiles, engine.partition.all_profiles())
     return summary
 

@@ -1,57 +1,25 @@
-"""Tables become JSON records, so that a file, a frame and a topic go through one decoder."""
+"""Typed tables: data frames and Parquet."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from tastedrift.errors import TastedriftError
-from tastedrift.records.interactions import Interaction
-from tastedrift.records.items import Item
+from tastedrift.files.blocks import Block
+from tastedrift.files.cells import read_cells
+from tastedrift.files.names import CATALOG, LOG, Shape, find_mapping
+from tastedrift.files.sources import Opened
+from tastedrift.records.mapping import Column, Columns, Mapping, to_json
+from tastedrift.records.paths import Path
+from tastedrift.records.settings import InputSettings
 
-_LISTS = ("item_id", "shown")
-_NUMBERS = ("rating", "comment_level")
+__all__ = ["CATALOG", "LOG", "from_frame", "name_columns", "read_parquet", "to_records"]
 
-
-@dataclass(frozen=True)
-class Shape:
-    """The fields that a table's columns may stand for."""
-
-    fields: tuple[str, ...]
-    required: tuple[str, ...]
-    other_names: dict[str, str]
-
-    def match(self, header: Sequence[str]) -> dict[str, int]:
-        """The column of each field that has one. Case, spaces and underscores do not matter."""
-        keys = [_key(name) for name in header]
-        columns = {}
-        for name in self.fields:
-            own = [i for i, key in enumerate(keys) if key == _key(name)]
-            places = own or [i for i, key in enumerate(keys) if self.other_names.get(key) == name]
-            if len(places) > 1:
-                rivals = " and ".join(repr(header[i]) for i in places)
-                raise TastedriftError(f"columns {rivals} could both be {name}; rename one")
-            if places:
-                columns[name] = places[0]
-        return columns
-
-    def missing(self, header: Sequence[str]) -> list[str]:
-        return [name for name in self.required if name not in self.match(header)]
-
-
-_MOVIELENS = {"movieid": "item_id", "timestamp": "time", "genres": "topics"}
-LOG = Shape(Interaction.__struct_fields__, ("user_id", "time"), _MOVIELENS)
-CATALOG = Shape(Item.__struct_fields__, ("item_id", "topics"), _MOVIELENS)
-
-
-def to_records(table: pl.DataFrame, shape: Shape) -> list[bytes]:
-    """One JSON object for each row of a table whose columns are named after the shape's fields."""
-    cells = [_cell(table[name], shape).alias(name) for name in table.columns]
-    encoded = table.select(pl.struct(cells).struct.json_encode().cast(pl.Binary))
-    return encoded.to_series().to_list()
+_AT_ONCE = 100_000
+_TEXT = (pl.String, pl.Categorical, pl.Enum)
 
 
 def from_frame(frame: Any) -> pl.DataFrame:
@@ -68,28 +36,68 @@ def from_frame(frame: Any) -> pl.DataFrame:
     return pl.DataFrame(columns)
 
 
-def name_columns(table: pl.DataFrame, shape: Shape) -> pl.DataFrame:
-    if missing := shape.missing(table.columns):
-        raise TastedriftError(f"the table has no column {missing[0]}, only {table.columns}")
-    columns = shape.match(table.columns)
-    return table.select(pl.nth(place).alias(name) for name, place in columns.items())
+def name_columns(
+    table: pl.DataFrame, shape: Shape, settings: InputSettings | None = None
+) -> pl.DataFrame:
+    """The columns that stand for a field. Raises TastedriftError if that is in doubt."""
+    roots = _mapping(table.schema, shape, settings).roots
+    return table[[name for name in table.columns if name in roots]]
 
 
-def _cell(column: pl.Series, shape: Shape) -> pl.Expr:
-    cell = pl.col(column.name)
-    if column.dtype in (pl.Date, pl.Datetime):
-        return cell.dt.to_string("iso:strict")
-    if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
-        return cell
-    cell = cell.cast(pl.String).str.strip_chars().replace("", None)
-    if column.name in _NUMBERS:
-        # No rating runs into thousands, so a comma can only be the decimal mark.
-        cell = cell.str.replace(",", ".", literal=True)
-    several = shape is LOG and column.name in _LISTS
-    if several and (column.name == "shown" or column.cast(pl.String).str.contains("[|]").any()):
-        return cell.str.split("|").list.eval(pl.element().str.strip_chars())
-    return cell
+def to_records(
+    table: pl.DataFrame, shape: Shape, settings: InputSettings | None = None
+) -> list[bytes]:
+    """One JSON object for each row, so that a frame and a topic go through one decoder."""
+    return to_json(_columns(_mapping(table.schema, shape, settings), table), len(table))
 
 
-def _key(name: str) -> str:
-    return re.sub(r"[\s_-]", "", name).casefold()
+def read_parquet(file: Opened, shape: Shape, settings: InputSettings) -> Iterator[Block]:
+    """A row's number, from 1, stands for its line."""
+    try:
+        source = file.raw.name if file.stream is file.raw else file.stream.read()
+        table = pl.scan_parquet(source, glob=False, hive_partitioning=False)
+        schema = table.collect_schema()
+        preset = shape.preset_for(settings, schema)
+        if preset and preset.unwrap:
+            raise TastedriftError("this preset is read from JSON; for Parquet, name the fields")
+        mapping = find_mapping(shape, _names(schema), settings, preset)
+        table = table.select(pl.nth(i) for i, name in enumerate(schema) if name in mapping.roots)
+        for start in range(0, table.select(pl.len()).collect().item(), _AT_ONCE):
+            rows = table.slice(start, _AT_ONCE).collect()
+            lines = range(start + 1, start + 1 + len(rows))
+            yield Block(mapping, lines, partial(_columns, mapping, rows))
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise TastedriftError(f"damaged or cut short: {error!s:.200}") from None
+
+
+def _mapping(schema: pl.Schema, shape: Shape, settings: InputSettings | None) -> Mapping:
+    settings = settings or InputSettings()
+    return find_mapping(shape, _names(schema), settings, shape.preset_for(settings, ()))
+
+
+def _names(schema: Any, above: Path = ()) -> list[Path]:
+    names: list[Path] = []
+    for name, kind in schema.items():
+        nested = isinstance(kind, pl.Struct) and name != "attributes"
+        names += _names(kind.to_schema(), (*above, name)) if nested else [(*above, name)]
+    return names
+
+
+def _columns(mapping: Mapping, table: pl.DataFrame) -> Columns:
+    return read_cells(
+        mapping,
+        lambda name: _values(table[name]) if name in table.schema else None,
+        lambda name: table.schema[name] in _TEXT,
+    )
+
+
+def _values(column: pl.Series) -> Column:
+    if column.dtype in _TEXT:
+        column = column.cast(pl.String).fill_null("")
+    elif column.dtype in (pl.Date, pl.Datetime):
+        column = column.dt.to_string("iso:strict")
+    elif column.dtype == pl.Binary:
+        return [None if cell is None else cell.decode(errors="backslashreplace") for cell in column]
+    elif column.dtype.is_float():
+        column = column.fill_nan(None)
+    return column.to_list()

@@ -63,7 +63,7 @@ class Intake:
 
     def interactions(self, records: Sequence[Record], now: int) -> Taken:
         settings, mapping = self._settings, self._log
-        documents, positions, refused = self._parse(mapping, records)
+        documents, positions, refused = self.parse(mapping, records)
         columns = mapping.pick(documents)
         values = to_json(columns, len(documents))
         if wanted := mapping.wanted(columns, len(documents)):
@@ -77,7 +77,7 @@ class Intake:
     def items(self, records: Sequence[Record], catalog: Catalog | None = None) -> Refused:
         """Apply the changes to `catalog`, in order, or without one just check them."""
         keys = self.as_json([record.key if record.value is None else None for record in records])
-        documents, positions, refused = self._parse(self._items, records)
+        documents, positions, refused = self.parse(self._items, records)
         values = to_json(self._items.pick(documents), len(documents))
         changes = {
             position: (value, document.get(DELETED) is True)
@@ -105,14 +105,15 @@ class Intake:
         """Values in the registry's wire format as JSON, and the others as they are."""
         return self._registry.to_json(values) if self._registry else values
 
-    def _parse(
-        self, mapping: Mapping, records: Sequence[Record]
+    def parse(
+        self, mapping: Mapping, records: Sequence[Record], whole: bool = False
     ) -> tuple[list[Document], list[int], Refused]:
+        """`Mapping.parse`, for Kafka records."""
         read = self.as_json([record.value for record in records])
         values: Any = read
         if self._registry:
             values = [None if isinstance(value, Refusal) else value for value in read]
-        documents, positions, refused = mapping.parse(values, self._around(mapping, records))
+        documents, positions, refused = mapping.parse(values, self._around(mapping, records), whole)
         for index, (position, _) in enumerate(refused):
             if isinstance(value := read[position], Refusal):
                 refused[index] = position, value

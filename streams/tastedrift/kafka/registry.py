@@ -12,10 +12,11 @@ from msgspec import inspect
 from tastedrift.errors import TastedriftError
 from tastedrift.records import limits
 from tastedrift.records.refusals import Refusal
-from tastedrift.records.shapes import Member, member, members, shape_of
+from tastedrift.records.shapes import Member, kinds_of, member, members, shape_of
 from tastedrift.settings import Settings
 
 _TIMEOUT = 5
+_DRAFT = "http://json-schema.org/draft-07/schema#"  # the latest that every registry knows
 _NO_SUCH_SCHEMA = 40403
 _HEADER_BYTES = 5  # a zero, and the schema's id
 _AVRO_NAMES = {
@@ -116,7 +117,10 @@ class Registry:
             text = orjson.dumps(avro_schema(shape_of(declared), f"tastedrift.{name}")).decode()
             serializer, parse = AvroSerializer(self._client, text, conf=config), orjson.loads
         else:
-            text = orjson.dumps(msgspec.json.schema(declared)).decode()
+            kinds, parts = msgspec.json.schema_components(
+                kinds_of(declared), ref_template="#/definitions/{name}"
+            )
+            text = orjson.dumps({"$schema": _DRAFT, "anyOf": kinds, "definitions": parts}).decode()
             config["validate"] = False
             serializer = JSONSerializer(text, self._client, conf=config, json_encode=bytes)
             parse = bytes

@@ -3,13 +3,14 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable
+from pathlib import Path
 
 import orjson
 
 from tastedrift.errors import TastedriftError
+from tastedrift.files.blocks import BrokenRow
 from tastedrift.files.catalog import CatalogFile
 from tastedrift.files.log import Log
-from tastedrift.files.reader import BrokenRow
 from tastedrift.kafka import headers
 from tastedrift.kafka.checkpoint import LOG_KEY, AppProgress
 from tastedrift.kafka.cluster import Cluster
@@ -18,6 +19,7 @@ from tastedrift.kafka.sender import Sender
 from tastedrift.kafka.topics import Topic
 from tastedrift.records import limits
 from tastedrift.records.dead_letters import dead_letter
+from tastedrift.records.interactions import decode_users
 from tastedrift.records.refusals import Refusal
 from tastedrift.records.summary import Summary
 from tastedrift.records.times import format_time
@@ -34,7 +36,7 @@ class Replay:
         self._counts_before = progress.counts
         self._is_new = self._digest not in progress.log_ends
         self.sent = self.skipped = 0
-        self.summary = Summary(Counter(), log.span)
+        self.summary = Summary(Counter(passed_over=log.passed_over), log.span)
         self._check_time(allow_late)
         self._sender = Sender(cluster)
 
@@ -42,8 +44,8 @@ class Replay:
         log, name = self._log, self._cluster.name
         if items:
             self._sender.publish_items(items.records)
-            self._refuse(str(items.path), items.broken)
-        self._refuse(str(log.path), log.broken)
+            self._refuse(items.broken)
+        self._refuse(log.broken)
         self._sender.send(
             name(Topic.PROGRESS), b"%d" % log.span[1], LOG_KEY + self._digest.encode(), 0
         )
@@ -51,32 +53,32 @@ class Replay:
 
         applied, topic, row = self._applied_rows(), name(Topic.INTERACTIONS), -1
         mark = self._digest.encode() + b":%d"
-        for chunk in log.chunks(_CHUNK_ROWS):
-            users = chunk["user"].to_list()
-            distinct = set(users) - {None}
+        for rows in log.slices(_CHUNK_ROWS):
+            users = decode_users(rows.record)
+            distinct = set(filter(None, users))
             home_of = dict(zip(distinct, partitions_of(distinct, len(applied)), strict=True))
-            for user, record in zip(users, chunk["record"].to_list(), strict=True):
-                row, home = row + 1, home_of.get(user, 0)
+            for user, record in zip(users, rows.record, strict=True):
+                row, home = row + 1, home_of.get(user or "", 0)
                 if row <= applied[home]:
                     self.skipped += 1
                 elif len(record) > limits.RECORD_BYTES:
                     why = Refusal("too-large", f"over {limits.RECORD_BYTES:,} bytes")
-                    self._refuse(str(log.path), [(chunk["line"][row % _CHUNK_ROWS], record, why)])
+                    self._refuse(log.refusals(rows, [(row % _CHUNK_ROWS, why)]))
                 else:
                     self._sender.send(topic, record, user, home, [(headers.REPLAY, mark % row)])
-            on_progress((row + 1) / len(log.rows))
-        self.sent = len(log.rows) - self.skipped
+            on_progress((row + 1) / len(log))
+        self.sent = len(log) - self.skipped
 
-        end = [(headers.REPLAY, mark % len(log.rows)), (headers.END_OF_LOG, b"%d" % log.span[1])]
+        end = [(headers.REPLAY, mark % len(log)), (headers.END_OF_LOG, b"%d" % log.span[1])]
         value = orjson.dumps({"end_of_log": format_time(log.span[1])})
         for partition, last in enumerate(applied):
-            if last < len(log.rows):
+            if last < len(log):
                 self._sender.send(topic, value, None, partition, end)
         self._sender.flush()
 
     def wait(self, on_progress: Callable[[float], None], on_stall: Callable[[], None]) -> None:
         """Until the workers have committed every row and the closes that follow from them."""
-        rows, changed_at, before = len(self._log.rows), time.monotonic(), None
+        rows, changed_at, before = len(self._log), time.monotonic(), None
         while True:
             self._progress.catch_up()
             applied = self._applied_rows()
@@ -112,9 +114,10 @@ class Replay:
                 "--allow-late to count its rows as late events"
             )
 
-    def _refuse(self, file: str, rows: Iterable[BrokenRow]) -> None:
+    def _refuse(self, rows: Iterable[tuple[Path, BrokenRow]]) -> None:
         """Rows that make no Kafka record go straight to the dead letters, the first time."""
-        for line, text, refusal in rows:
+        for path, (line, text, refusal) in rows:
+            file = str(path)
             self.summary.refuse(refusal, f"{file}, line {line}")
             if self._is_new:
                 size = limits.MESSAGE_BYTES - 1_000

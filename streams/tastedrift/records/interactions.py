@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Meta
 
 from tastedrift.records import limits
-from tastedrift.records.refusals import Id, Refusal, decode, decode_each, quoted
+from tastedrift.records.refusals import Id, Refusal, decode_each, quoted
 from tastedrift.records.times import DAY, NO_TIME, parse_time, parse_times
 from tastedrift.records.topics import Topics
 
@@ -96,30 +96,30 @@ def decode_interactions(
     bad = set()
     for row in doubtful:
         try:
-            _check(events[row], zone, rating_max, horizon)
+            times[row] = _checked_time(events[row], zone, rating_max, horizon)
         except Refusal as refusal:
             refused.append((positions[row], refusal.with_traceback(None)))
             bad.add(row)
     return batch.take([row for row in range(len(events)) if row not in bad]) if bad else batch
 
 
-def _check(event: Interaction, zone: tzinfo, rating_max: float, horizon: int) -> None:
-    if parse_time(event.time, zone) > horizon:
+def _checked_time(event: Interaction, zone: tzinfo, rating_max: float, horizon: int) -> int:
+    if (time := parse_time(event.time, zone)) > horizon:
         raise _from_the_future(event)
     if event.rating is not None and event.rating > rating_max:
         raise Refusal("invalid", f"rating {event.rating:g} is above {rating_max = :g}")
     if event.item_id in (None, ()) and _has_no_other_clue(event):
         raise Refusal("invalid", "an interaction needs `item_id`, `topics` or `text`")
+    return time
 
 
-def decode_stamp(value: bytes, zone: tzinfo, now: int) -> tuple[str | None, int | None]:
-    """A record's user and time, or None for both where `decode_interactions` would refuse them."""
-    try:
-        stamp = decode(_STAMP, value)
-        time = parse_time(stamp.time, zone)
-    except Refusal:
-        return None, None
-    return (str(stamp.user_id), time) if time <= now + DAY else (None, None)
+def decode_users(values: Sequence[bytes]) -> list[str | None]:
+    """Each record's user, or None where it has no user and time."""
+    stamps, positions, refused = decode_each(_STAMP, values)
+    users: list[str | None] = [str(stamp.user_id) for stamp in stamps]
+    if not refused:
+        return users
+    return list(map(dict(zip(positions, users, strict=True)).get, range(len(values))))
 
 
 def _has_no_other_clue(event: Interaction) -> bool:

@@ -51,12 +51,18 @@ class Mapping:
         return frozenset(str(p[0]) for source in self.sources.values() for p in paths_in(source))
 
     def parse(
-        self, values: Sequence[bytes | None], around: Sequence[Document] | None = None
+        self,
+        values: Sequence[bytes | None],
+        around: Sequence[Document] | None = None,
+        whole: bool = False,
     ) -> tuple[list[Document], list[int], list[tuple[int, Refusal]]]:
-        """The documents, their positions, and the refusals. `around` adds keys to each one."""
+        """The documents, their positions, and the refusals. `around` adds keys to each one.
+
+        Unless `whole`, they may lack the keys that the mapping does not read.
+        """
         unwrap = self.preset and self.preset.unwrap
         documents, positions, refused = decode_each(
-            _decoder(None if unwrap else self.roots), values
+            _decoder(None if unwrap or whole else self.roots), values
         )
         if around:
             for document, position in zip(documents, positions, strict=True):
@@ -185,6 +191,8 @@ def _tidy(name: str, values: Column, separator: str) -> Column:
         return [_topic_names(value, separator) for value in values]
     if name in ("type", "text", "comment") and not kinds <= {str, type(None)}:
         return [_sentence(value if type(value) is list else [value]) for value in values]
+    if name == "time" and not kinds <= _PLAIN:  # a typed table's nested times, or decimals
+        return [value if type(value) in _PLAIN else str(value) for value in values]
     if not kinds <= _PLAIN:
         return [_flat(v) if type(v) is list else None if v in _UNSET else v for v in values]
     return values

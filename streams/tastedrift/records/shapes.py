@@ -1,6 +1,6 @@
 """The declared shape of an output, for formats that have no unions of records."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from msgspec import inspect
 
@@ -11,8 +11,12 @@ class Member(NamedTuple):
     is_time: bool = False
 
 
+def kinds_of(declared: Any) -> tuple[Any, ...]:
+    return get_args(declared) or (declared,)
+
+
 def shape_of(declared: Any) -> Member:
-    return member(inspect.type_info(declared))
+    return member(*map(inspect.type_info, kinds_of(declared)))
 
 
 def member(*types: inspect.Type) -> Member:
@@ -47,8 +51,10 @@ def _merged(types: list[Any]) -> inspect.Type:
     first = types[0]
     if isinstance(first, inspect.TypedDictType):
         named: dict[str, list[inspect.Field]] = {}
-        for field in (field for record in types for field in record.fields):
-            named.setdefault(field.name, []).append(field)
+        for record in types:
+            fields_of = {field.name: field for field in record.fields}
+            for name in record.cls.__annotations__:  # in the order of their declaration
+                named.setdefault(name, []).append(fields_of[name])
         fields = tuple(
             inspect.Field(
                 name,

@@ -1,0 +1,79 @@
+"""A table's header: finding it under any title, and the blocks of the rows below it."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
+
+from tastedrift.errors import TastedriftError
+from tastedrift.files.blocks import Block, BrokenRow
+from tastedrift.files.cells import read_cells
+from tastedrift.files.names import MissingField, Shape, find_mapping, named
+from tastedrift.records.mapping import Mapping
+from tastedrift.records.settings import InputSettings
+
+WITHIN_LINES = 50
+_CLOCK = re.compile(r"\s*\d\d?:\d\d(:[\d.,]+)?\s*([ap]m)?\s*", re.IGNORECASE)
+
+
+@dataclass
+class Header:
+    names: list[str]
+    mapping: Mapping
+
+    @classmethod
+    def of(cls, names: Sequence[str], shape: Shape, settings: InputSettings) -> "Header":
+        paths = [(name,) for name in names]
+        return cls(
+            list(names), find_mapping(shape, paths, settings, shape.preset_for(settings, ()))
+        )
+
+    def block(self, lines: Sequence[int], cells: list[list[str]], broken: list[BrokenRow]) -> Block:
+        """`cells` are whole columns. Empty rows and repeats of the header are left out."""
+        no_data = {"", self.names[0].strip()}
+        if lines and not no_data.isdisjoint(map(str.strip, cells[0])):
+            keep = [
+                first.strip() not in no_data or self._has_data([column[row] for column in cells])
+                for row, first in enumerate(cells[0])
+            ]
+            lines, cells = list(compress(lines, keep)), [list(compress(c, keep)) for c in cells]
+        columns = dict(zip(self.names, cells, strict=True))
+        mapping = self.mapping = self._with_date(columns)
+        return Block(mapping, lines, lambda: read_cells(mapping, columns.get), broken)
+
+    def _has_data(self, row: list[str]) -> bool:
+        cells = [cell.strip() for cell in row]
+        return any(cells) and cells != [name.strip() for name in self.names]
+
+    def _with_date(self, columns: dict[str, list[str]]) -> Mapping:
+        """A column of times of day belongs with the column of dates."""
+        mapping, date = self.mapping, named("date", [(name,) for name in self.names])
+        match mapping.sources.get("time"):
+            case ((((str(name),),),),) if date and "time" not in mapping.settings.fields:
+                if any(map(_CLOCK.fullmatch, columns.get(name, [])[:WITHIN_LINES])):
+                    joined = (date, (name,))
+                    return replace(mapping, sources=mapping.sources | {"time": ((joined,),)})
+        return mapping
+
+
+def find_header(
+    rows: Iterable[Sequence[str]], shape: Shape, settings: InputSettings
+) -> tuple[int, Header]:
+    """The first of the rows that names the required fields, and its index."""
+    nearest: tuple[tuple[int, int], MissingField] | None = None
+    best: tuple[int, Header] | None = None
+    for index, row in enumerate(rows):
+        if not (width := sum(bool(cell.strip()) for cell in row)):
+            continue
+        try:
+            header = Header.of(row, shape, settings)
+        except MissingField as missing:
+            if nearest is None or (missing.count, -width) < nearest[0]:
+                nearest = (missing.count, -width), missing
+        else:
+            if len(header.mapping.sources) > 1:
+                return index, header
+            best = best or (index, header)  # a title such as "Product" has one usual name too
+    if best:
+        return best
+    raise nearest[1] if nearest else TastedriftError("the file is empty")

@@ -1,0 +1,115 @@
+"""How a log writes its times, as far as only the whole column can tell."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime, tzinfo
+
+from tastedrift.errors import TastedriftError
+from tastedrift.records.dates import ORDERS, date_in, in_iso, readings
+from tastedrift.records.mapping import Column
+from tastedrift.records.times import DAY, NO_TIME, SECOND, format_time, parse_times
+
+_SPREADSHEET_DAYS = (25_569 * SECOND, 73_051 * SECOND)  # 1970 to 2100, misread as seconds
+_SAMPLE = 1_000
+
+
+class TimeColumn:
+    """Reads a column block by block, and narrows down the order of day, month and year."""
+
+    def __init__(self, time_format: str | None, zone: tzinfo, now: int) -> None:
+        self._given, self._zone, self._today = time_format, zone, format_time(now + DAY)[:10]
+        self._orders = list(ORDERS)
+        self._proof = ""
+        self._dates: dict[str, int] = {}  # with the first line of each
+        self._used: set[str] = set()
+        self._is_compact: bool | None = None
+
+    @property
+    def order(self) -> str | None:
+        """The order that the dates have shown, if it mattered."""
+        return self._orders[0] if any(map(self._differs, self._dates)) else None
+
+    def read(self, values: Column, lines: Sequence[int]) -> tuple[Column, list[int]]:
+        """The values, or a copy if some had to be rewritten, and their times."""
+        times = parse_times(values, self._zone)
+        if self._given:
+            return values, times
+        if self._is_compact is None and values.count(None) < len(values):
+            self._judge_numbers(values[:_SAMPLE], times, lines)
+        if self._is_compact:
+            rewritten = [_from_compact(value) or value for value in values]
+        elif NO_TIME in times:
+            rows = zip(values, times, lines, strict=True)
+            self._learn({v: line for v, time, line in rows if time == NO_TIME and type(v) is str})
+            rewritten = in_iso(values, self._orders[0])
+            rewritten = [
+                r if t == NO_TIME else v for r, v, t in zip(rewritten, values, times, strict=True)
+            ]
+        else:
+            return values, times
+        return (
+            (values, times)
+            if rewritten == values
+            else (rewritten, parse_times(rewritten, self._zone))
+        )
+
+    def settle(self) -> bool:
+        """At the end of the column: whether it was read in the order that it turned out to have.
+
+        If not, it must be read again. Raises TastedriftError if the order is still in doubt.
+        """
+        for text, line in self._dates.items():
+            if len({readings(text)[order] for order in self._orders}) > 1:
+                choices = " or ".join(self._orders)
+                raise TastedriftError(
+                    f"the date {text} at line {line} could be {choices}, and no other date tells; "
+                    f"pass --time-format {choices}"
+                )
+        used, self._used = self._used, set()
+        return used <= {self._orders[0]}
+
+    def _differs(self, text: str) -> bool:
+        return len(readings(text)) < len(ORDERS) or len(set(readings(text).values())) > 1
+
+    def _learn(self, texts: dict[str, int]) -> None:
+        for text, line in texts.items():
+            if not (written := date_in(text)) or written in self._dates:
+                continue
+            days = readings(written)
+            fitting = [o for o in days if o != "year-first" or days[o].isoformat() <= self._today]
+            if not fitting or (len(days) == len(ORDERS) and not self._differs(written)):
+                continue
+            self._dates[written] = line
+            if not (left := [order for order in self._orders if order in fitting]):
+                raise TastedriftError(
+                    f"the date {written} at line {line} is {fitting[0]}, but {self._proof}; "
+                    "pass --time-format with the right one, and the others become dead letters"
+                )
+            if left != self._orders:
+                self._orders, self._proof = left, f"{written} at line {line} is {left[0]}"
+        if self._dates:
+            self._used.add(self._orders[0])
+
+    def _judge_numbers(self, values: Column, times: list[int], lines: Sequence[int]) -> None:
+        """Numbers that are dates would all be taken for moments of the 1970s."""
+        filled = [value for value in values if value is not None]
+        self._is_compact = sum(bool(_from_compact(value)) for value in filled) > 0.9 * len(filled)
+        if any(type(value) is str and "," in value for value in filled):
+            values = [value.replace(",", ".") if type(value) is str else value for value in values]
+            times = parse_times(values, self._zone)
+        good = [row for row in range(len(values)) if times[row] != NO_TIME]
+        first, last = _SPREADSHEET_DAYS
+        if good and all(first <= times[row] < last and ":" not in str(values[row]) for row in good):
+            raise TastedriftError(
+                f"the time {values[good[0]]} at line {lines[good[0]]} could be a spreadsheet's day "
+                "number or epoch seconds; pass --time-format spreadsheet or epoch"
+            )
+
+
+def _from_compact(value: object) -> str | None:
+    """20240131, perhaps followed by the hour, minute and second."""
+    text = str(value)
+    if len(text) in (8, 12, 14) and text.isdigit() and "1970" <= text < "2100":
+        with suppress(ValueError):
+            return datetime.fromisoformat(f"{text[:8]}T{text[8:] or '0000'}").isoformat()
+    return None
