@@ -250,7 +250,7 @@ class App(faust.App):
             stream_buffer_maxsize=2,
             stream_wait_empty=False,
             web_bind=settings.host,
-            web_host=settings.host,
+            canonical_url=settings.url(port),
             web_port=port,
             env_prefix="TASTEDRIFT_FAUST_",  # or a stray WEB_BIND would beat these
         )
@@ -258,6 +258,15 @@ class App(faust.App):
         self.web.blueprints._enabled.clear()  # Faust's own pages would show users' data
         changelog = self.topic(cluster.name(Topic.CHANGELOG), acks=False)
         self.Table("state", partitions=cluster.partitions, changelog_topic=changelog)
+
+    def owners(self) -> dict[int, str]:
+        """The URL of each partition's owner, as of the last assignment."""
+        changelog = self.cluster.name(Topic.CHANGELOG)
+        return {
+            partition: url
+            for url, owned in self.assignor.changelog_distribution.items()
+            for partition in owned.get(changelog, ())
+        }
 
     async def on_started(self) -> None:
         await self._fetcher.start()  # now, since it is also what raises errors in joining the group

@@ -20,17 +20,22 @@ from tastedrift.kafka.faust_internals import BatchConsumer
 from tastedrift.kafka.feeds import Feed, extent, resume
 from tastedrift.kafka.fetches import Fetch, Inbox, unpack
 from tastedrift.kafka.intake import Intake
+from tastedrift.kafka.lag import Lag, Portion
 from tastedrift.kafka.processor import Processor
 from tastedrift.kafka.registry import RegistryUnavailable
 from tastedrift.kafka.state_folder import StateFolder
 from tastedrift.kafka.topics import Topic
 from tastedrift.kafka.transaction import Committer, Step, output_encoders
+from tastedrift.web.alerts import RecentAlerts
+from tastedrift.web.lookups import Lookups
 from tastedrift.web.metrics import Metrics
+from tastedrift.web.source import Served
 
 _IN_FLIGHT_BYTES = 48 << 20
 _BACKLOG = 5_000
 _RETRY_SECONDS = 1.5  # long enough for a worker that was fenced to hear of the rebalance
 _Result = TypeVar("_Result")
+_Steps = Iterator[tuple[Step, Portion | None]]
 _log = logging.getLogger(__name__)
 
 
@@ -69,11 +74,15 @@ class Replica:
         self.progress_at = time.monotonic()
         self.trouble = ""
         self.paused = False  # for the schema registry, however long that takes
+        self.served: Served | None = None
+        self.lag, self.to_restore = Lag(), 0
+        self._in_transaction = False
         self._stopping = asyncio.Event()
 
     def stop(self) -> None:
         """`run` returns after the step in hand."""
         self._stopping.set()
+        self.served = None
         self._inbox.expect({})
 
     async def deliver(self, feed: Feed, fetch: Fetch) -> None:
@@ -100,7 +109,9 @@ class Replica:
     async def _start_over(self, why: str) -> None:
         self.trouble = f"partition {self.partition}: {why}"
         _log.warning("Starting again from the last commit, %s", self.trouble)
-        self._shared.metrics.aborted.inc()
+        self._shared.metrics.restarts.inc()
+        self._shared.metrics.aborted.inc(self._in_transaction)
+        self._in_transaction = False
         await self._read({})
         with suppress(TimeoutError):
             await asyncio.wait_for(self._stopping.wait(), _RETRY_SECONDS)
@@ -116,13 +127,14 @@ class Replica:
             if not self._stopping.is_set():
                 await self._serve(disk, committer)
         finally:
-            self.phase = "restoring"
+            self.phase, self.served = "restoring", None
             await asyncio.to_thread(committer.close)
 
     async def _restore(self, disk: Disk, forever: bool = False) -> None:
         start, end = await asyncio.to_thread(extent, self._cluster, self._changelog)
         await asyncio.to_thread(disk.wipe_unless_usable, end, self._cluster.tombstone_seconds)
         position, began, restored = max(disk.offset, start), time.monotonic(), 0
+        self.to_restore = max(end - position, 0)
         if position < end or forever:
             await self._read({self._changelog: position})
         while (position < end or forever) and not self._stopping.is_set():
@@ -130,6 +142,7 @@ class Replica:
                 count = await self._shared.compute(_apply_changelog, disk, taken[1])
                 self._shared.metrics.restored.inc(count)
                 position, restored = disk.offset, restored + count
+                self.to_restore = max(end - position, 0)
                 if count:
                     self.progress_at = time.monotonic()
             if forever and position >= end:
@@ -148,17 +161,23 @@ class Replica:
         self.committed = await asyncio.to_thread(
             resume, self._cluster, processor.checkpoint, self._inputs
         )
+        self.lag.commit(self.committed)
         await self._read(self.committed)
+        alerts, checkpoint = await asyncio.to_thread(RecentAlerts, disk), processor.checkpoint
+        if not self._stopping.is_set():
+            lookups = Lookups(disk, self._cluster.settings)
+            self.served = Served(lookups, alerts, checkpoint.counts, checkpoint.latest)
         self.phase = "serving"
         while not self._stopping.is_set():
             busy = processor.has_work()
             if taken := await self._inbox.take(timeout=0 if busy else 1):
-                steps = self._steps(processor, *taken, behind=self._is_behind())
+                feed, fetches = taken
+                self.lag.hear_of(feed, fetches[-1].end + fetches[-1].lag)
+                steps = self._steps(processor, feed, fetches, behind=self._is_behind())
             else:
-                steps = (processor.tick() for _ in range(busy))
+                steps = ((processor.tick(), None) for _ in range(busy))
             while not self._stopping.is_set() and await self._commit_next(steps, committer, disk):
-                offsets = processor.checkpoint.offsets
-                self.committed = {feed: offsets[str(feed)] for feed in self._inputs}
+                pass
             self.progress_at, self.trouble, self.paused = time.monotonic(), "", False
 
     def _is_behind(self) -> bool:
@@ -168,22 +187,23 @@ class Replica:
 
     def _steps(
         self, processor: Processor, feed: Feed, fetches: list[Fetch], behind: bool
-    ) -> Iterator[Step]:
+    ) -> _Steps:
         self._shared.catalog.catch_up(fetches[-1].arrived)
         for records, end in unpack(fetches):
-            yield processor.step(feed, records, end, behind)
+            yield processor.step(feed, records, end, behind), Portion.of(feed, records)
 
-    async def _commit_next(self, steps: Iterator[Step], committer: Committer, disk: Disk) -> bool:
+    async def _commit_next(self, steps: _Steps, committer: Committer, disk: Disk) -> bool:
         """Steps are made one at a time, and their commits overlap. False if there was none left."""
 
-        def make_and_send() -> tuple[Step | None, int]:
-            step = next(steps, None)
-            return step, committer.send(step) if step else 0
+        def make_and_send() -> tuple[Step | None, Portion | None, int]:
+            step, portion = next(steps, (None, None))
+            self._in_transaction = step is not None
+            return step, portion, committer.send(step) if step else 0
 
         shared = self._shared
         async with shared.turn:
             await shared.turn.wait_for(lambda: shared.in_flight < _IN_FLIGHT_BYTES)
-            step, size = await shared.compute(make_and_send)
+            step, portion, size = await shared.compute(make_and_send)
             shared.in_flight += size
         if step is None:
             return False
@@ -193,9 +213,19 @@ class Replica:
             shared.in_flight -= size
             async with shared.turn:
                 shared.turn.notify_all()
-        shared.metrics.count(step.counts)
-        self.progress_at = time.monotonic()
+        self._note_commit(step, portion)
         return True
+
+    def _note_commit(self, step: Step, portion: Portion | None) -> None:
+        checkpoint, self._in_transaction = step.checkpoint, False
+        self.committed = {feed: checkpoint.offsets[str(feed)] for feed in self._inputs}
+        self.progress_at = time.monotonic()
+        self.lag.commit(self.committed, portion)
+        records, sent_at = (portion.records, portion.first_sent) if portion else (0, 0)
+        self._shared.metrics.count_commit(step.counts, records, sent_at)
+        if served := self.served:
+            served.counts, served.event_time = checkpoint.counts, checkpoint.latest
+            served.alerts.follow(step.results)
 
     async def _read(self, offsets: dict[Feed, int]) -> None:
         """Read these feeds from these offsets, and no others."""

@@ -4,6 +4,7 @@ import fcntl
 import shutil
 import time
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 from tastedrift.errors import TastedriftError
@@ -38,6 +39,15 @@ class StateFolder:
     def close_all_but(self, partitions: Collection[int]) -> None:
         for partition in self._disks.keys() - partitions:
             self._disks.pop(partition).close()
+
+    def sizes(self, partitions: Collection[int]) -> dict[int, int]:
+        sizes = dict.fromkeys(partitions, 0)
+        for partition in partitions:
+            with suppress(FileNotFoundError):  # a folder that is being rebuilt
+                for path in (self.path / f"partition-{partition}").iterdir():
+                    with suppress(FileNotFoundError):  # a file that was just compacted away
+                        sizes[partition] += path.stat().st_size
+        return sizes
 
     def delete_expired(self, assigned: Collection[int]) -> None:
         """Copies that are too old to use again may still hold users who have been forgotten."""

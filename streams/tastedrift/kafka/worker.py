@@ -5,6 +5,7 @@ import gc
 import logging
 import signal
 import socket
+import sys
 import time
 from collections.abc import Coroutine, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -23,6 +24,7 @@ from tastedrift.kafka.cluster import Cluster
 from tastedrift.kafka.faust_internals import App
 from tastedrift.kafka.feeds import Feed, reader_of
 from tastedrift.kafka.fetches import Fetch
+from tastedrift.kafka.lag import ends_of
 from tastedrift.kafka.partitioner import partitions_of
 from tastedrift.kafka.registry import RegistryUnavailable
 from tastedrift.kafka.replica import Replica, Shared
@@ -34,10 +36,13 @@ from tastedrift.records.items import Catalog
 from tastedrift.records.times import SECOND, parse_duration
 from tastedrift.settings import Settings
 from tastedrift.web.metrics import Metrics
-from tastedrift.web.routes import Health, add_routes
+from tastedrift.web.routes import add_routes
+from tastedrift.web.source import Health, Served, Standing
 
 _UNHEALTHY_SECONDS = 30
 _STOP_SECONDS = 15
+_MEASURE_SECONDS = 3
+_SWITCH_SECONDS = 0.000_5  # the longest that a step keeps Python's lock from a look-up
 _log = logging.getLogger(__name__)
 
 
@@ -61,12 +66,13 @@ def run_worker(settings: Settings, items: Mapping[str, bytes]) -> None:
     engine_thread.submit(load_kernels, settings).result()
     gc.freeze()
     gc.set_threshold(200_000)
+    sys.setswitchinterval(_SWITCH_SECONDS)
 
     async def main() -> None:
         await Worker(cluster, folder, catalog, engine_thread).run()
 
     loop = asyncio.new_event_loop()
-    loop.set_default_executor(ThreadPoolExecutor(cluster.partitions + 4, "commit"))
+    loop.set_default_executor(ThreadPoolExecutor(cluster.partitions + 5, "commit"))
     loop.run_until_complete(main())
 
 
@@ -78,7 +84,8 @@ class Worker:
         catalog: LiveCatalog,
         engine_thread: ThreadPoolExecutor,
     ) -> None:
-        self._cluster, self._folder, self._metrics = cluster, folder, Metrics()
+        self._cluster, self._folder = cluster, folder
+        self._metrics = Metrics(self, cluster.settings)
         self._app = App(cluster, self, _claim_port(cluster.settings))
         self._shared = Shared(
             cluster, folder, catalog, self._metrics, self._app.consumer, engine_thread
@@ -91,16 +98,16 @@ class Worker:
         self._heard_at = time.monotonic()
         self._rebalancing_since: float | None = self._heard_at
         self._published: dict[Feed, int] = {}
+        self._state_bytes: dict[int, int] = {}
         for topic in [*map(cluster.name, INPUTS), *cluster.named_partitions]:
             self._add_agent(topic)
-        add_routes(self._app.web.web_app, self._metrics, self.health)
+        add_routes(self._app.web.web_app, self._metrics, self, cluster.settings)
 
     async def run(self) -> None:
         for number in (signal.SIGTERM, signal.SIGINT):
             self._loop.add_signal_handler(number, self._end, None)
-        services = [
-            self._spawn(c) for c in (self._app.start(), self._watch(), self._keep_in_touch())
-        ]
+        work = (self._app.start(), self._watch(), self._keep_in_touch(), self._measure())
+        services = list(map(self._spawn, work))
         error = await self._ended
         _log.info("Stopping")
         for service in services:
@@ -119,6 +126,27 @@ class Worker:
         restoring = any(r.active and r.phase != "serving" for r in self._replicas.values())
         ready = self._rebalancing_since is None and not restoring and not stuck
         return Health(problem if stuck else None, ready, phases)
+
+    def standings(self) -> dict[int, Standing]:
+        sizes = self._state_bytes
+        return {
+            n: Standing(
+                r.phase, r.served, r.lag.records, r.lag.seconds, r.to_restore, sizes.get(n, 0)
+            )
+            for n, r in self._replicas.items()
+        }
+
+    def served(self) -> dict[int, Served]:
+        return {number: r.served for number, r in self._replicas.items() if r.served}
+
+    def partition_of(self, user: str) -> int:
+        return partitions_of([user], self._cluster.partitions)[0]
+
+    def elsewhere(self) -> dict[int, str] | None:
+        if self._rebalancing_since is not None:
+            return None
+        owners, own = self._app.owners(), {n for n, r in self._replicas.items() if r.active}
+        return {n: owners.get(n, "") for n in range(self._cluster.partitions) if n not in own}
 
     async def on_revoked(self) -> None:
         self._rebalancing_since = self._rebalancing_since or time.monotonic()
@@ -182,6 +210,17 @@ class Worker:
             if self._rebalancing_since is None:
                 await asyncio.to_thread(self._folder.delete_expired, set(self._replicas))
 
+    async def _measure(self) -> None:
+        """Asks the broker where the inputs end, since a stuck partition fetches nothing."""
+        while True:
+            await asyncio.sleep(_MEASURE_SECONDS)
+            replicas = self._replicas
+            feeds = [feed for replica in replicas.values() for feed in replica.committed]
+            with suppress(KafkaException):
+                for feed, end in (await asyncio.to_thread(ends_of, self._cluster, feeds)).items():
+                    replicas[reader_of(self._cluster, feed)].lag.hear_of(feed, end)
+            self._state_bytes = await asyncio.to_thread(self._folder.sizes, replicas.keys())
+
     def _longest_wait(self) -> tuple[float, str]:
         waits = [(self._heard_at, f"no answer from Kafka at {self._cluster.settings.brokers}")]
         if self._rebalancing_since is not None:
@@ -226,7 +265,7 @@ def _claim_port(settings: Settings) -> int:
             port: int = probe.getsockname()[1]
     except OSError as error:
         raise TastedriftError(f"cannot listen: {error.strerror}; choose another --port") from None
-    _log.info("Serving /health and /metrics at http://%s:%d", settings.host, port)
+    _log.info("The explorer, the API and /metrics are at %s", settings.url(port))
     return port
 
 

@@ -1,22 +1,18 @@
 """/health, /ready and /metrics."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 
 from aiohttp import web
 from prometheus_client.aiohttp import make_aiohttp_handler
 
+from tastedrift.settings import Settings
 from tastedrift.web.metrics import Metrics
+from tastedrift.web.source import Source
 
 
-@dataclass
-class Health:
-    problem: str | None
-    ready: bool
-    partitions: Mapping[int, str]
+def add_routes(app: web.Application, metrics: Metrics, source: Source, settings: Settings) -> None:
+    check = source.health
 
-
-def add_routes(app: web.Application, metrics: Metrics, check: Callable[[], Health]) -> None:
     async def health(_: web.Request) -> web.Response:
         found = check()
         return web.json_response(asdict(found), status=503 if found.problem else 200)
