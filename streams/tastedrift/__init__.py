@@ -6,11 +6,20 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tastedrift.api import Engine, Outputs
     from tastedrift.errors import TastedriftError
+    from tastedrift.kafka.subscribe import subscribe
+    from tastedrift.records.outputs import DriftAlert
     from tastedrift.settings import Settings
 
-__all__ = ["Engine", "Outputs", "Settings", "TastedriftError"]
+__all__ = ["DriftAlert", "Engine", "Outputs", "Settings", "TastedriftError", "subscribe"]
 
-_HOMES = {"Engine": "api", "Outputs": "api", "Settings": "settings", "TastedriftError": "errors"}
+_HOMES = {
+    "DriftAlert": "records.outputs",
+    "Engine": "api",
+    "Outputs": "api",
+    "Settings": "settings",
+    "TastedriftError": "errors",
+    "subscribe": "kafka.subscribe",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -13,10 +13,9 @@ def command(seed: int) -> None:
     import tempfile
     from contextlib import closing
     from pathlib import Path
+    from textwrap import wrap
 
-    import orjson
-
-    from tastedrift.cli.display import describe, progress, show_summary
+    from tastedrift.cli.display import progress, show_summary
     from tastedrift.demo.pipeline import embedded_pipeline
     from tastedrift.demo.users import make_up
     from tastedrift.errors import TastedriftError
@@ -25,7 +24,7 @@ def command(seed: int) -> None:
     from tastedrift.kafka.checkpoint import AppProgress
     from tastedrift.kafka.cluster import Cluster
     from tastedrift.kafka.replay import Replay
-    from tastedrift.kafka.subscribe import follow
+    from tastedrift.kafka.subscribe import subscribe
     from tastedrift.records.times import SECOND, format_time
 
     users, changing = 40, 5
@@ -44,14 +43,24 @@ def command(seed: int) -> None:
             replay = Replay(cluster, app, read_log(made.log, settings), allow_late=False)
             replay.send(read_catalog(made.catalog), lambda _: None)
             replay.wait(watch, on_stall=lambda: None)
-        published = follow(settings, "drift-events", from_start=True, until_end=True)
-        events = [orjson.loads(record.value() or b"") for some in published for record in some]
+        alerts = list(subscribe(from_start=True, until_end=True, replayed=True, settings=settings))
 
     show_summary(replay.summary)
     for change in made.changes:
-        day = format_time(change.time * SECOND)[:10]
+        time = format_time(change.time * SECOND)
         before, after = " and ".join(change.before), " and ".join(change.after)
-        click.echo(f"\nPlanted: on {day}, {change.user} turns from {before} to {after}")
-        later = [e for e in events if e["user_id"] == change.user and e["time"] > day]
-        for event in [e for e in later if e["kind"] == "lifecycle"][:2]:
-            click.echo(f"  {describe(event)}")
+        click.echo(f"\nPlanted  {time[:10]}  {change.user} turns from {before} to {after}")
+        found = [one for one in alerts if one["user_id"] == change.user and one["time"] >= time]
+        for alert in found:
+            alerts.remove(alert)
+            lead = f"Alert    {alert['time'][:10]}  "
+            lines = wrap(
+                alert["summary"], 100, initial_indent=lead, subsequent_indent=" " * len(lead)
+            )
+            click.echo("\n".join(lines))
+        if not found:
+            click.echo("No alert")
+    allowed = f"{settings.false_alerts_per_1000:g} per 1,000 events"
+    click.echo(
+        f"\nAlerts where nothing had been planted: {len(alerts)}. The setting allows {allowed}."
+    )

@@ -1,15 +1,19 @@
 """What commands show a person: progress, summaries and records."""
 
 import sys
+import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 import orjson
 
 from tastedrift.records.summary import ALERTS, Summary
 from tastedrift.records.times import format_time
+
+if TYPE_CHECKING:
+    from tastedrift.learning.scores import Scores
 
 
 @contextmanager
@@ -56,6 +60,21 @@ def show_summary(summary: Summary) -> None:
 
 def _row(label: str, count: int, remark: str = "") -> None:
     click.echo(f"  {label:<13}{count:>11,}  {printable(remark)}".rstrip())
+
+
+def show_scores(scores: "Scores") -> None:
+    click.echo(f"\n{click.style(scores.title, bold=True)}\n{textwrap.fill(scores.basis, 100)}")
+    if not scores.methods:
+        return
+    names, width = list(next(iter(scores.methods.values()))), max(map(len, scores.methods))
+    click.echo(f"  {'':<{width}}" + "".join(f"  {name.replace('_', ' '):>6}" for name in names))
+    for method, figures in scores.methods.items():
+        cells = (f"  {_figure(figures.get(name)):>{max(len(name), 6)}}" for name in names)
+        click.echo(f"  {method:<{width}}{''.join(cells)}")
+
+
+def _figure(value: float | None) -> str:
+    return "-" if value is None else f"{value:.{3 if value < 1 else 2 if value < 10 else 1}f}"
 
 
 def record_line(key: bytes | None, value: bytes | None, as_json: bool) -> bytes:

@@ -1,6 +1,6 @@
 """Settings of the alerts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -27,6 +27,9 @@ class AlertSettings:
         ),
     ] = 1
     model: Annotated[str, about("A folder from `tastedrift fit`. Unset: built-in defaults.")] = ""
+    webhook_secret: Annotated[
+        str, about("Signs what `tail --webhook` posts: `whsec_` and base64, or any other text.")
+    ] = field(default="", repr=False)
 
     @cached_property
     def fitted(self) -> "Model":

@@ -1,0 +1,43 @@
+"""tastedrift evaluate"""
+
+from typing import Any
+
+import click
+
+from tastedrift.cli import inputs, options
+
+
+@click.command("evaluate")
+@inputs.log_options
+@click.option("--json", "as_json", is_flag=True, help="Print the figures as one JSON object.")
+@click.option("--seed", type=click.IntRange(0), default=0, help="Picks who is held out.")
+@options.config
+def command(as_json: bool, seed: int, **given: Any) -> None:
+    """Judge alerts and profiles on your own log, beside simple baselines.
+
+    It fits its own models, and scores nothing on data that they learned from.
+
+    \b
+    Example:
+      tastedrift evaluate ratings.csv --catalog movies.csv
+    """
+    import gc
+
+    import orjson
+
+    from tastedrift.cli.display import show_scores, waiting
+    from tastedrift.learning.evaluate import evaluate
+
+    gc.disable()  # millions of objects, and no cycles among them
+    settings, rows, items = inputs.read_inputs(**given)
+    with waiting("Evaluating"):
+        found = evaluate(rows, items, settings, seed)
+    if as_json:
+        click.echo(orjson.dumps(found))
+        return
+    click.echo(
+        f"{rows.path}: {found.events:,} events with topics, of {found.users:,} users; "
+        f"{found.refused:,} rows refused"
+    )
+    for scores in (found.alerts, found.reach, found.prediction, found.ratings, found.lifecycle):
+        show_scores(scores)

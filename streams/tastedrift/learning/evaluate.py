@@ -1,0 +1,47 @@
+"""The product judged on a log, beside simple baselines, and never on what it learned from."""
+
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from tastedrift.files.catalog import CatalogFile
+from tastedrift.files.log import Log
+from tastedrift.learning import forecasts, splices
+from tastedrift.learning.fit import fit_pace
+from tastedrift.learning.histories import read_histories
+from tastedrift.learning.scores import Scores
+from tastedrift.models.fitted import Model
+from tastedrift.settings import Settings
+
+
+@dataclass
+class Evaluation:
+    events: int
+    users: int
+    refused: int
+    reach: Scores
+    alerts: Scores
+    prediction: Scores
+    ratings: Scores
+    lifecycle: Scores
+
+
+def evaluate(log: Log, items: CatalogFile | None, settings: Settings, seed: int = 0) -> Evaluation:
+    """Fits its own models: the one in `settings` may have seen this log."""
+    histories = read_histories(log, items, settings)
+    past = histories.only(np.flatnonzero(forecasts.is_past(histories)))
+    with tempfile.TemporaryDirectory() as folder:
+        fit_pace(past, settings, seed, Model())[0].write(Path(folder))
+        futures = forecasts.play_futures(histories, replace(settings, model=folder), seed)
+    return Evaluation(
+        len(histories.events),
+        int(np.count_nonzero(histories.lengths)),
+        histories.refused,
+        splices.score_reach(histories),
+        splices.score_alerts(histories, settings, seed),
+        forecasts.score_prediction(futures, settings),
+        forecasts.score_ratings(histories, futures),
+        forecasts.score_lifecycle(histories, futures),
+    )

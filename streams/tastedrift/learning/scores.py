@@ -1,0 +1,20 @@
+"""What `evaluate` reports."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+
+@dataclass
+class Scores:
+    """One table. With no `methods`, `basis` says what the log lacks."""
+
+    title: str
+    basis: str
+    methods: dict[str, dict[str, float | None]] = field(default_factory=dict)
+    """Each method's figures by name: the product's first, then the baselines'."""
+
+
+def average(values: Sequence[float]) -> float | None:
+    return round(float(np.mean(values)), 4) if len(values) else None
