@@ -67,8 +67,8 @@ class Engine:
         if isinstance(items, str | Path):
             from tastedrift.files.catalog import read_catalog
 
-            items = read_catalog(Path(items)).whole().records.values()
-        for index, record in enumerate(_as_json(items, "CATALOG")):
+            items = read_catalog(Path(items), self.settings).whole().records.values()
+        for index, record in enumerate(_as_json(items, "CATALOG", self.settings)):
             try:
                 self._engine.catalog.put(record)
             except Refusal as refusal:
@@ -76,7 +76,8 @@ class Engine:
 
     def process(self, interactions: Records, *, sort: bool = True) -> Outputs:
         """Apply interactions in time order or, with `sort=False`, as they come, like the worker."""
-        records, settings = _as_json(interactions, "LOG"), self.settings
+        settings = self.settings
+        records = _as_json(interactions, "LOG", settings)
         now = from_seconds(time.time())
         batch = decode_interactions(records, settings.zone, settings.rating_max, now)
         if sort:
@@ -151,7 +152,7 @@ class Engine:
         return outputs
 
 
-def _as_json(records: Records, shape_name: str) -> list[bytes]:
+def _as_json(records: Records, shape_name: str, settings: Settings) -> list[bytes]:
     if isinstance(records, Mapping | bytes):
         records = [records]
     elif isinstance(records, str | Path):
@@ -160,7 +161,8 @@ def _as_json(records: Records, shape_name: str) -> list[bytes]:
         from tastedrift.files import tables
 
         shape = getattr(tables, shape_name)
-        return tables.to_records(tables.name_columns(tables.from_frame(records), shape), shape)
+        table = tables.name_columns(tables.from_frame(records), shape, settings)
+        return tables.to_records(table, shape, settings)
     return [record if isinstance(record, bytes) else _encode(record) for record in records]
 
 

@@ -21,15 +21,13 @@ def command(as_json: bool, seed: int, **given: Any) -> None:
     Example:
       tastedrift evaluate ratings.csv --catalog movies.csv
     """
-    import gc
+    settings, rows, items = inputs.read_inputs(**given)
 
     import orjson
 
     from tastedrift.cli.display import show_scores, waiting
     from tastedrift.learning.evaluate import evaluate
 
-    gc.disable()  # millions of objects, and no cycles among them
-    settings, rows, items = inputs.read_inputs(**given)
     with waiting("Evaluating"):
         found = evaluate(rows, items, settings, seed)
     if as_json:

@@ -30,10 +30,11 @@ def command(out: Path, seed: int, **given: Any) -> None:
     Example:
       tastedrift fit ratings.csv --catalog movies.csv --out model
     """
+    settings, rows, items = inputs.read_inputs(**given)
+
     from tastedrift.cli.display import waiting
     from tastedrift.learning.fit import fit_model
 
-    settings, rows, items = inputs.read_inputs(**given)
     with waiting("Fitting"):
         notes = fit_model(rows, items, settings, out, seed)
     click.echo(f"Fitted {rows.path}; the model is in {out}")

@@ -3,7 +3,7 @@
 import logging
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import asdict
 from typing import Any, NamedTuple
@@ -83,22 +83,39 @@ class _Place:
         self._saved: dict[int, int] = {}
         self._saved_at = 0.0
         if consumer:
-            kept = consumer.committed([TopicPartition(topic, p) for p in starts], TIMEOUT)
+            places = [TopicPartition(topic, partition) for partition in starts]
+            kept = _ask(lambda: consumer.committed(places, TIMEOUT), TIMEOUT)
             self.offsets |= {one.partition: one.offset for one in kept if one.offset >= 0}
             self.save(surely=True)
 
     def save(self, surely: bool = False) -> None:
         """Unless `surely`, a passing failure is left to the next call."""
         is_fresh = time.monotonic() - self._saved_at < _RENEW_SECONDS
-        if not self._consumer or (self.offsets == self._saved and is_fresh):
+        consumer = self._consumer
+        if not consumer or (self.offsets == self._saved and is_fresh):
             return
         places = [TopicPartition(self._topic, p, offset) for p, offset in self.offsets.items()]
         try:
-            self._consumer.commit(offsets=places, asynchronous=False)
+            _ask(lambda: consumer.commit(offsets=places, asynchronous=False), surely * TIMEOUT)
             self._saved, self._saved_at = self.offsets.copy(), time.monotonic()
         except KafkaException as error:
             if surely or is_hopeless(error):
                 raise TastedriftError(f"cannot keep the group's place: {cause(error)}") from None
+
+
+def _ask(request: Callable[[], list[TopicPartition]], seconds: float) -> list[TopicPartition]:
+    """Ask the group's coordinator, which may be moving or starting, for so long at least."""
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            places = request()
+            if failed := [place.error for place in places if place.error]:
+                raise KafkaException(failed[0])
+            return places
+        except KafkaException as error:
+            if is_hopeless(error) or time.monotonic() >= deadline:
+                raise
+            time.sleep(0.1)
 
 
 def _alerts(

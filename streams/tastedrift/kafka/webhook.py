@@ -27,7 +27,7 @@ _TRY_LATER = (408, 425, 429)
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
     """Following one would turn the POST into a GET, and its 200 would pass for a delivery."""
 
-    def redirect_request(self, *_: Any) -> None:  # type: ignore[override]
+    def redirect_request(self, *_: Any) -> None:
         return None
 
 

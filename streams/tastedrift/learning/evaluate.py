@@ -11,7 +11,7 @@ from tastedrift.files.log import Log
 from tastedrift.learning import forecasts, splices
 from tastedrift.learning.fit import fit_pace
 from tastedrift.learning.histories import read_histories
-from tastedrift.learning.scores import Scores
+from tastedrift.learning.scores import FITTED, NO_MODEL, Scores
 from tastedrift.models.fitted import Model
 from tastedrift.settings import Settings
 
@@ -34,7 +34,11 @@ def evaluate(log: Log, items: CatalogFile | None, settings: Settings, seed: int 
     past = histories.only(np.flatnonzero(forecasts.is_past(histories)))
     with tempfile.TemporaryDirectory() as folder:
         fit_pace(past, settings, seed, Model())[0].write(Path(folder))
-        futures = forecasts.play_futures(histories, replace(settings, model=folder), seed)
+        fitted, plain = (
+            forecasts.play_futures(histories, replace(settings, model=name), seed, not name)
+            for name in (folder, "")
+        )
+    futures = {FITTED: fitted, NO_MODEL: plain}
     return Evaluation(
         len(histories.events),
         int(np.count_nonzero(histories.lengths)),
@@ -42,6 +46,6 @@ def evaluate(log: Log, items: CatalogFile | None, settings: Settings, seed: int 
         splices.score_reach(histories),
         splices.score_alerts(histories, settings, seed),
         forecasts.score_prediction(futures, settings),
-        forecasts.score_ratings(histories, futures),
+        forecasts.score_ratings(histories, plain),
         forecasts.score_lifecycle(histories, futures),
     )

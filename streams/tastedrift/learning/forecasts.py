@@ -10,7 +10,7 @@ import orjson
 from tastedrift.learning.histories import Histories
 from tastedrift.learning.pace import period_numbers
 from tastedrift.learning.player import Player
-from tastedrift.learning.scores import Scores, average
+from tastedrift.learning.scores import FITTED, Scores, average
 from tastedrift.models.kernel import Rows
 from tastedrift.records.outputs import Interest, Profile
 from tastedrift.settings import Settings
@@ -45,7 +45,7 @@ def is_past(log: Histories) -> Rows:
     return np.asarray(log.places < (log.lengths * 4 // 5)[log.events["user"]])
 
 
-def play_futures(log: Histories, settings: Settings, seed: int) -> list[Future]:
+def play_futures(log: Histories, settings: Settings, seed: int, ratings: bool) -> list[Future]:
     """Run each user's past, then the rest period by period, noting their profile in between."""
     users = np.random.default_rng(seed).permutation(np.flatnonzero(log.lengths >= LEAST_EVENTS))
     users = users[np.cumsum(log.lengths[users].clip(max=_MOST_EVENTS_PER_USER)) <= _MOST_EVENTS]
@@ -66,7 +66,7 @@ def play_futures(log: Histories, settings: Settings, seed: int) -> list[Future]:
                 stretches[-1].after = profile
             if parts:
                 opens = periods[parts[0][0]] != periods[parts[0][0] - 1]
-                rated = "usual_rating" in profile
+                rated = ratings and "usual_rating" in profile
                 expected = _expected_ratings(player, user) if rated else {}
                 stretches.append(_Stretch(parts[0], bool(opens), profile, expected))
         waiting = {user: parts for user, parts in waiting.items() if parts}
@@ -78,16 +78,23 @@ def _expected_ratings(player: Player, user: int) -> dict[str, float]:
     return {one["topic"]: one["expected_rating"] for one in topics}
 
 
-def score_prediction(futures: list[Future], settings: Settings) -> Scores:
+def score_prediction(futures: dict[str, list[Future]], settings: Settings) -> Scores:
     title = "Next period's primary interests"
-    whole = [stretch for future in futures for stretch in future.stretches if stretch.opens_period]
+    by_method = {
+        method: [stretch for one in each for stretch in one.stretches if stretch.opens_period]
+        for method, each in futures.items()
+    }
+    whole = by_method[FITTED]
     if not whole:
         return Scores(title, "Not scored: no period begins in the last fifth of a user's history.")
     # The prediction is made as a period closes, so the first profile to show it is the next one's.
     # Counted periods close at once, before the next begins.
     counted = settings.period == "transaction"
     last, actual = [s.before["primary"] for s in whole], [s.after["primary"] for s in whole]
-    predicted = [(s.before if counted else s.after)["predicted"] for s in whole]
+    predicted = {
+        method: [(s.before if counted else s.after)["predicted"] for s in stretches]
+        for method, stretches in by_method.items()
+    }
     truths = list(map(_drift, last, actual))
 
     def accuracies(forecasts: list[str]) -> dict[str, float | None]:
@@ -99,10 +106,9 @@ def score_prediction(futures: list[Future], settings: Settings) -> Scores:
 
     def scored(lists: list[list[Interest]]) -> dict[str, float | None]:
         errors, named = [], []
-        for ours, truth, *others in zip(lists, actual, predicted, last, strict=True):
+        for ours, truth in zip(lists, actual, strict=True):
             guess, real = _weights(ours), _weights(truth)
-            topics = dict.fromkeys(one["topic"] for one in chain(truth, *others))
-            errors += [abs(guess.get(topic, 0) - real.get(topic, 0)) for topic in topics]
+            errors.append(sum(abs(guess.get(t, 0) - real.get(t, 0)) for t in guess | real))
             named += [topic in guess for topic in real]
         figures = {"weight_error": average(errors), "interests_named": average(named)}
         return figures | accuracies(list(map(_drift, last, lists)))
@@ -112,7 +118,7 @@ def score_prediction(futures: list[Future], settings: Settings) -> Scores:
         title,
         f"{len(whole):,} periods that begin in the last fifth of a user's history.",
         {
-            "tastedrift": scored(predicted),
+            **{method: scored(lists) for method, lists in predicted.items()},
             "same as last period": scored(last),
             f"always {usual}": accuracies([usual] * len(whole)),
         },
@@ -163,9 +169,9 @@ def score_ratings(log: Histories, futures: list[Future]) -> Scores:
     )
 
 
-def score_lifecycle(log: Histories, futures: list[Future]) -> Scores:
+def score_lifecycle(log: Histories, by_method: dict[str, list[Future]]) -> Scores:
     """A later event is a hit if it has a topic of the set that was made before the last fifth."""
-    title = "Lifecycle"
+    title, futures = "Lifecycle", by_method[FITTED]
     if not futures:
         return Scores(title, f"Not scored: no user has {LEAST_EVENTS} events.")
     later = [log.topics_of(np.concatenate([s.rows for s in f.stretches])) for f in futures]
@@ -176,17 +182,21 @@ def score_lifecycle(log: Histories, futures: list[Future]) -> Scores:
         sizes = np.repeat(list(map(len, sets)), list(map(len, later)))
         return {"hit_ratio": average(hits), "mean_set_size": average(sizes.tolist())}
 
-    stages = [future.stretches[0].before["lifecycle"] for future in futures]
-    ours = scored([{t for t, one in live.items() if one["stage"] in _SETTLED} for live in stages])
+    ours = {method: scored(list(map(_settled, each))) for method, each in by_method.items()}
     windows = [set(chain(*log.topics_of(future.past[-_WINDOW:]))) for future in futures]
     counts = log.topics[np.flatnonzero(is_past(log))].sum(axis=0)
-    top = np.argsort(-counts, kind="stable")[: max(1, round(ours["mean_set_size"] or 0))]
+    top = np.argsort(-counts, kind="stable")[: max(1, round(ours[FITTED]["mean_set_size"] or 0))]
     return Scores(
         title,
         f"{sum(map(len, later)):,} events in the last fifth of {len(futures):,} users' histories.",
         {
-            "tastedrift": ours,
+            **ours,
             f"topics of the last {_WINDOW} events": scored(windows),
             "the most popular topics": scored([{log.topic_names[n] for n in top}] * len(futures)),
         },
     )
+
+
+def _settled(future: Future) -> set[str]:
+    stages = future.stretches[0].before["lifecycle"]
+    return {topic for topic, one in stages.items() if one["stage"] in _SETTLED}

@@ -1,10 +1,11 @@
 """A log as each user's events in a row: those that the engine would give to its models."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, count, pairwise
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,18 +14,19 @@ from scipy import sparse
 from tastedrift.engine.columns import to_columns
 from tastedrift.engine.item_rows import ItemRows, items_in
 from tastedrift.engine.store import MemoryStore
-from tastedrift.engine.topic_table import TopicTable
+from tastedrift.engine.topic_table import REFUSED, TopicTable
 from tastedrift.errors import TastedriftError
+from tastedrift.files.blocks import BrokenRow
 from tastedrift.files.catalog import CatalogFile
 from tastedrift.files.log import Log
+from tastedrift.files.verdict import check_outcome
 from tastedrift.models.fitted import Model
 from tastedrift.models.kernel import Rows, record
-from tastedrift.records.interactions import Batch, Interaction, decode_interactions
+from tastedrift.records.interactions import Batch, Interaction
 from tastedrift.records.items import Catalog
-from tastedrift.records.refusals import Refusal
+from tastedrift.records.summary import Summary
 from tastedrift.settings import Settings
 
-_BATCH_ROWS = 100_000
 _EVENT = record(
     user="i4", time="i8", rating="f8", comment_level="f4", type="i4", id="i8", forget="?"
 )
@@ -85,15 +87,14 @@ class Histories:
 
 
 def read_histories(log: Log, catalog: CatalogFile | None, settings: Settings) -> Histories:
-    """Raises TastedriftError if no event has a topic."""
+    """Raises TastedriftError if most rows are refused, or none is left to learn from."""
     table = TopicTable(MemoryStore(), catalog.catalog if catalog else Catalog(), Model())
     users, items = (defaultdict[str, int](count().__next__) for _ in range(2))
     types = defaultdict[str | None, int](count().__next__)
     parts, topic_parts, item_parts = [], [], []
-    refused, example = len(log.broken), None
-    for chunk in log.chunks(_BATCH_ROWS):
-        records = chunk["record"].to_list()
-        batch = decode_interactions(records, settings.zone, settings.rating_max, log.now)
+    summary = Summary(Counter(), log.span)
+    _refuse(summary, log.broken)
+    for some, batch in log.batches(settings):
         rows, topics = _resolve(batch, settings, table)
         events = np.zeros(len(rows), _EVENT)
         for name in ("time", "id", "forget"):
@@ -106,14 +107,15 @@ def read_histories(log: Log, catalog: CatalogFile | None, settings: Settings) ->
         parts.append(events)
         topic_parts.append((np.maximum(rows["topic_count"], 0), topics))
         item_parts.append((list(map(len, baskets)), list(chain.from_iterable(baskets))))
-        refused += len(batch.refused)
-        example = example or next((refusal for _, refusal in batch.refused), None)
+        summary.counts["in_order"] += int(np.count_nonzero(rows["topic_count"] != REFUSED))
+        _refuse(summary, log.refusals(some, batch.sorted_refusals()))
 
-    names = table.names()
+    names, refused = table.names(), summary.refused.total()
+    check_outcome(log.path, summary, bool(names), catalog is not None)
     events, topics = np.concatenate(parts), _ones(topic_parts, len(names))
     counted = _counted(events, np.diff(topics.indptr) > 0, len(users))
     if not len(counted):
-        raise TastedriftError(f"no event of {log.path} has a topic{_cause(example, catalog)}")
+        raise TastedriftError(f"every event of {log.path} is forgotten or has a type of weight 0")
     nodes, baskets = table.tree().nodes.copy(), _ones(item_parts, len(items))
     return Histories(
         events, topics, baskets, nodes, list(users), names, list(items), list(types), refused
@@ -157,8 +159,6 @@ def _named(matrix: sparse.csr_array, names: list[str]) -> list[tuple[str, ...]]:
     return [tuple(flat[start:end]) for start, end in pairwise(matrix.indptr.tolist())]
 
 
-def _cause(example: Refusal | None, catalog: CatalogFile | None) -> str:
-    if not example:
-        return ""
-    hint = "; pass --catalog" if example.reason == "unknown-item" and not catalog else ""
-    return f": {example.detail}{hint}"
+def _refuse(summary: Summary, rows: list[tuple[Path, BrokenRow]]) -> None:
+    for path, (line, _, refusal) in rows:
+        summary.refuse(refusal, f"{path.name}, line {line}")

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+FITTED, NO_MODEL = "tastedrift, fitted", "tastedrift, no model"
+
 
 @dataclass
 class Scores:

@@ -11,7 +11,7 @@ import orjson
 from tastedrift.learning.fit import fit_alerts
 from tastedrift.learning.histories import Histories
 from tastedrift.learning.player import Player
-from tastedrift.learning.scores import Scores, average
+from tastedrift.learning.scores import FITTED, NO_MODEL, Scores, average
 from tastedrift.models.alerts.detector import BLOCK
 from tastedrift.models.alerts.evidence import LEAST_BEFORE
 from tastedrift.models.alerts.rehearsal import Lists, history_weights
@@ -26,7 +26,7 @@ _CHANGES, _GUESTS = 600, 200
 _RUN, _AFTER = 5, 50
 _GUEST_ARRIVES, _GUEST_EVENTS = 80, 20
 _STEP, _GUEST_STEP = 2 * DAY, 180 * SECOND
-_LIST_EVENTS = 15  # in a period of the baseline that compares top lists
+_LISTS = {"period": "transaction", "period_size": 15, "horizons": (1,)}  # for a baseline
 
 
 @dataclass
@@ -39,7 +39,7 @@ class _Case:
         steps = np.full(len(self.rows), _STEP)
         if self.kind == "guest":
             steps[self.turn + 1 : self.turn + _GUEST_EVENTS] = _GUEST_STEP
-        return start + np.cumsum(steps)
+        return np.asarray(start + np.cumsum(steps))
 
 
 def score_reach(log: Histories) -> Scores:
@@ -84,15 +84,11 @@ def score_alerts(log: Histories, settings: Settings, seed: int) -> Scores:
     with tempfile.TemporaryDirectory() as folder:
         model.write(Path(folder))
         fitted, plain = (
-            Player(log, settings, model=name, period="transaction", period_size=_LIST_EVENTS).play(
-                rows, users, np.concatenate(times)
-            )
+            Player(log, settings, model=name, **_LISTS).play(rows, users, np.concatenate(times))
             for name in (folder, "")
         )
     changed_lists = [
-        (user, event)
-        for user, event in plain.drift_events
-        if b'"horizon":1,"observed":"explicit"' in event
+        (user, event) for user, event in plain.drift_events if b'"observed":"explicit"' in event
     ]
     chance = settings.false_alerts_per_1000 / 1_000
     at_random = [np.flatnonzero(rng.random(len(case.rows)) < chance).tolist() for case in cases]
@@ -101,8 +97,8 @@ def score_alerts(log: Histories, settings: Settings, seed: int) -> Scores:
         f"{_CHANGES} changes, {_GUESTS} guests and steady histories, spliced from {len(aside):,} "
         f"users. Fitted on the others: {' '.join(notes)}",
         {
-            "tastedrift, fitted": scored(fitted.drift_alerts),
-            "tastedrift, no model": scored(plain.drift_alerts),
+            FITTED: scored(fitted.drift_alerts),
+            NO_MODEL: scored(plain.drift_alerts),
             "a changed top list": scored(changed_lists),
             "at random": _score(cases, at_random),
         },
@@ -116,7 +112,8 @@ def _splice(log: Histories, users: Rows, rng: np.random.Generator) -> list[_Case
         runs = np.arange(len(rows)) // _RUN
         return rows[np.argsort(rng.permutation(runs[-1] + 1)[runs], kind="stable")]
 
-    cases, steady_events = [], 0
+    cases: list[_Case] = []
+    steady_events = 0
     while steady_events < _STEADY_EVENTS:
         rows = shuffled(users[len(cases) % len(users)])[:_MOST_STEADY]
         cases.append(_Case("steady", rows, len(rows)))

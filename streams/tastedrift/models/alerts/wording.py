@@ -113,14 +113,17 @@ def with_summary(figures: bytes, by_items: bool) -> bytes:
 
 
 def _listed(moves: list[Move]) -> str:
-    """The largest moves, less any whose subtopic tells the very same story."""
-    named = [move for move in moves if not any(_explains(other, move) for other in moves)]
+    """The largest moves. Of a topic and its subtopic, one is enough."""
+    named = [move for move in moves if not any(_covers(other, move) for other in moves)]
     return " and ".join(map(_worded, named[:_IN_A_SENTENCE]))
 
 
-def _explains(child: Move, parent: Move) -> bool:
-    same = (child["before"], child["after"]) == (parent["before"], parent["after"])
-    return same and child["topic"].startswith(parent["topic"] + LEVEL)
+def _covers(first: Move, second: Move) -> bool:
+    """The larger move covers its relative; of equal ones, the subtopic says more."""
+    size, other_size = (abs(move["after"] - move["before"]) for move in (first, second))
+    if first["topic"].startswith(second["topic"] + LEVEL):
+        return size >= other_size
+    return second["topic"].startswith(first["topic"] + LEVEL) and size > other_size
 
 
 def _worded(move: Move) -> str:
