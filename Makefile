@@ -10,7 +10,7 @@ demo: .venv/run
 	@$(BIN)/tastedrift demo
 
 test: lint programs
-	$(BIN)/pytest
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest
 
 lint: .venv/dev
 	$(BIN)/ruff check .
@@ -37,7 +37,7 @@ lock: .venv/dev
 		--no-annotate --no-strip-markers pyproject.toml --output-file constraints.txt
 
 programs:
-	@deploy/install-programs java mvn
+	@deploy/install-programs java mvn prometheus promtool chromium docker-compose
 
 export PATH := $(CURDIR)/.programs/bin:$(PATH)
 
