@@ -24,6 +24,7 @@ from tastedrift.cli import inputs, options
     show_default=True,
     help="Of the results.",
 )
+@click.option("--fit", is_flag=True, help="Fit a model on the log first, into OUT/model.")
 @options.model
 @options.config
 def command(out: Path, form: str, **given: Any) -> None:

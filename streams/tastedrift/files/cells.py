@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
+from unicodedata import normalize
 
 import msgspec
 
@@ -82,7 +83,7 @@ def _values(name: str, field: str, cells: list[str], is_log: bool) -> Column:
 def _number(cell: str) -> float | str | None:
     with suppress(ValueError):
         # No rating runs into thousands, so a comma can only be the decimal mark.
-        if abs(number := float(cell.replace(",", "."))) < float("inf"):
+        if abs(number := float(normalize("NFKC", cell).replace(",", "."))) < float("inf"):
             return number
     return None if cell in _NO_NUMBER else cell
 

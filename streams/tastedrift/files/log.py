@@ -27,7 +27,8 @@ from tastedrift.settings import Settings
 if TYPE_CHECKING:
     import polars as pl
 
-_BATCH_ROWS = 100_000
+_SLICE_ROWS = 100_000
+_BATCH_BYTES = 80 << 20
 _FEW_RATINGS, _RATINGS_SHARE = 3, 0.05
 
 
@@ -58,14 +59,15 @@ class Log:
     def __len__(self) -> int:
         return self._sorted.count
 
-    def slices(self, rows: int = _BATCH_ROWS) -> Iterator[Rows]:
+    def slices(self, rows: int = _SLICE_ROWS) -> Iterator[Rows]:
         """A row that is not usable has NO_TIME. `file` is an index into `files`."""
         return self._sorted.slices(rows)
 
-    def batches(self, settings: Settings, rows: int = _BATCH_ROWS) -> Iterator[tuple[Rows, Batch]]:
-        """The slices, each with its records decoded."""
+    def batches(self, settings: Settings, rows: int = 0) -> Iterator[tuple[Rows, Batch]]:
+        """The slices, each with its records decoded. Unless told, they are as large as is safe:
+        the engine gathers each user's state once for each."""
         zone, best = settings.zone, settings.rating_max
-        for some in self.slices(rows):
+        for some in self.slices(rows or _BATCH_BYTES * len(self) // self._sorted.size + 1):
             yield some, decode_interactions(some.record, zone, best, self.now, some.time.tolist())
 
     def refusals(

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -83,4 +84,6 @@ def _run(
 
 
 def _write(file: BinaryIO, records: Iterable[bytes]) -> None:
-    file.writelines(record + b"\n" for record in records)
+    rest = iter(records)
+    while some := list(islice(rest, 1_000)):
+        file.write(b"\n".join([*some, b""]))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import compress
 from pathlib import Path
@@ -91,6 +92,11 @@ class Scan:
         return lines, records, times
 
     def _count_ratings(self, ratings: Column) -> None:
+        with suppress(TypeError):
+            given = list(filter(None, ratings))
+            if max(given, default=0) <= self.rating_max:
+                self.rated += len(given)
+                return
         try:
             counts = Counter(ratings)
         except TypeError:

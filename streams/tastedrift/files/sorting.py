@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,12 +25,15 @@ class Rows(NamedTuple):
 
 
 class Sorter:
-    """`add` all rows, then `finish`. Equal times keep the order in which they were added."""
+    """`add` all rows, then `finish`. Equal times keep the order in which they were added.
+
+    `size` is about what they all take in memory.
+    """
 
     def __init__(self) -> None:
-        self.count = 0
+        self.count = self.size = 0
         self._held: list[Rows] = []
-        self._held_bytes = self._spilled = 0
+        self._spilled = 0
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
 
     def add(
@@ -39,8 +43,8 @@ class Sorter:
         files = np.full(len(records), file, np.int32)
         self._held.append(Rows(times, files, np.asarray(numbers, np.int64), records))
         self.count += len(records)
-        self._held_bytes += sum(map(len, records)) + _ROW_OVERHEAD * len(records)
-        if self._scratch or self._held_bytes > IN_MEMORY_BYTES:
+        self.size += sum(map(len, records)) + _ROW_OVERHEAD * len(records)
+        if self.size > IN_MEMORY_BYTES:
             self._spill()
 
     def finish(self) -> None:
@@ -48,9 +52,9 @@ class Sorter:
             self._sort_on_disk(Path(self._scratch.name))
         elif self._held:
             times, files, lines, lists = zip(*self._held, strict=True)
-            records = [record for some in lists for record in some]
+            self._records = np.fromiter(chain.from_iterable(lists), object, self.count)
             time, file, line = (np.concatenate(parts) for parts in (times, files, lines))
-            self._held = [Rows(time, file, line, records)]
+            self._held = [Rows(time, file, line, [])]
             self._order = np.argsort(self._held[0].time, kind="stable")
 
     def slices(self, size: int) -> Iterator[Rows]:
@@ -58,9 +62,8 @@ class Sorter:
             if self._scratch:
                 yield self._read(Path(self._scratch.name, "sorted"), start, size)
             else:
-                (time, file, line, record), which = self._held[0], self._order[start : start + size]
-                records = list(map(record.__getitem__, which.tolist()))
-                yield Rows(time[which], file[which], line[which], records)
+                (time, file, line, _), which = self._held[0], self._order[start : start + size]
+                yield Rows(time[which], file[which], line[which], self._records[which].tolist())
 
     def close(self) -> None:
         if self._scratch:

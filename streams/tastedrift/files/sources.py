@@ -17,7 +17,7 @@ from typing import BinaryIO, cast
 from tastedrift.errors import TastedriftError
 
 STDIN = Path("-")
-BLOCK_BYTES = 4 << 20
+BLOCK_BYTES = 2 << 20
 NOT_TEXT = "save it as UTF-8, or name its encoding, as in --encoding cp1252 or --encoding utf-16"
 
 _NO_DATA = re.compile(r"[._~].*|readme.*|licen[cs]e.*|.*\.(md|crc|toml)", re.IGNORECASE)

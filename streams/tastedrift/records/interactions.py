@@ -15,6 +15,7 @@ from tastedrift.records.topics import Topics
 
 Ids = Annotated[tuple[Id, ...], Meta(max_length=limits.LIST_LENGTH)]
 FORGET = "forget"
+_AT_ONCE = 2_000  # so that each pass over them finds them in the processor's cache
 
 
 class Stamp(msgspec.Struct, gc=False):
@@ -79,6 +80,28 @@ def decode_interactions(
 
     A caller that has the values' `parse_times` already may pass them.
     """
+    if len(values) <= _AT_ONCE:
+        return _decode_some(values, zone, rating_max, now, times)
+    batch = Batch()
+    for start in range(0, len(values), _AT_ONCE):
+        part = slice(start, start + _AT_ONCE)
+        some = _decode_some(values[part], zone, rating_max, now, times and times[part])
+        batch.events += some.events
+        batch.users += some.users
+        batch.times += some.times
+        whole = range(start, start + len(some.events))
+        batch.positions += [start + at for at in some.positions] if some.refused else whole
+        batch.refused += [(start + at, refusal) for at, refusal in some.refused]
+    return batch
+
+
+def _decode_some(
+    values: Sequence[bytes | None],
+    zone: tzinfo,
+    rating_max: float,
+    now: int,
+    times: list[int] | None,
+) -> Batch:
     events, positions, refused = decode_each(_INTERACTION, values)
     if times is None:
         times = parse_times([event.time for event in events], zone)

@@ -42,28 +42,31 @@ def parse_time(value: int | float | str, zone: tzinfo) -> int:
 
 def parse_times(values: list[Any], zone: tzinfo) -> list[int]:
     """What `parse_time` gives for each, or NO_TIME. A column of one kind is read at once."""
+    times, kinds = None, set(map(type, values))
     with suppress(ValueError):
-        if (times := _parse_alike(values, zone)) and min(times) >= 0 and max(times) < _END:
-            return times
-    return [_parse_or_not(value, zone) for value in values]
+        if kinds == {int}:
+            times = _from_numbers(values, zone)
+        elif kinds == {str} and {text[4:5] for text in values} == {"-"}:
+            times = _from_texts(values, zone)
+        elif kinds == {str}:
+            times = _from_numbers(list(map(int, values)), zone)
+    return times or [_parse_or_not(value, zone) for value in values]
 
 
-def _parse_alike(values: list[Any], zone: tzinfo) -> list[int] | None:
-    kinds = set(map(type, values))
-    if kinds == {str}:
-        if {text[4:5] for text in values} == {"-"}:
-            return [
-                ((moment if moment.tzinfo else moment.replace(tzinfo=zone)) - _EPOCH)
-                // _MICROSECOND
-                for moment in map(datetime.fromisoformat, values)
-            ]
-        values = list(map(int, values))
-    elif kinds != {int}:
-        return None
+def _from_numbers(values: list[int], zone: tzinfo) -> list[int] | None:
+    """None unless they are all good, and in one unit."""
     first, last = min(values), max(values)
     if first <= 0 or (unit := _parse_or_not(first, zone) // first) <= 0:
         return None
     return [value * unit for value in values] if _parse_or_not(last, zone) == last * unit else None
+
+
+def _from_texts(values: list[str], zone: tzinfo) -> list[int] | None:
+    times = [
+        ((moment if moment.tzinfo else moment.replace(tzinfo=zone)) - _EPOCH) // _MICROSECOND
+        for moment in map(datetime.fromisoformat, values)
+    ]
+    return times if min(times) >= 0 and max(times) < _END else None
 
 
 def _parse_or_not(value: Any, zone: tzinfo) -> int:
