@@ -14,9 +14,14 @@ def replacing_in(folder: Path) -> Iterator[Path]:
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder, prefix=".unfinished-") as name:
         yield Path(name)
-        written = list(Path(name).iterdir())
-        for path in written:
-            if (folder / path.name).is_dir():
-                raise TastedriftError(f"{folder / path.name} is a folder, and cannot be replaced")
-        for path in written:
-            path.replace(folder / path.name)
+        written = sorted(Path(name).rglob("*"))
+        targets = {path: folder / path.relative_to(name) for path in written}
+        for path, target in targets.items():
+            if target.exists() and target.is_dir() != path.is_dir():
+                kind = "folder" if target.is_dir() else "file"
+                raise TastedriftError(f"{target} is a {kind}, and cannot be replaced")
+        for path, target in targets.items():
+            if path.is_dir():
+                target.mkdir(exist_ok=True)
+            else:
+                path.replace(target)

@@ -1,7 +1,6 @@
 """Avro and JSON Schema behind a schema registry, in Confluent's wire format."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import msgspec
@@ -16,6 +15,7 @@ from tastedrift.records.shapes import Member, kinds_of, member, members, shape_o
 from tastedrift.settings import Settings
 
 _TIMEOUT = 5
+_BY_TOPIC: dict[str, Any] = {"subject.name.strategy.type": "TOPIC"}
 _DRAFT = "http://json-schema.org/draft-07/schema#"  # the latest that every registry knows
 _NO_SUCH_SCHEMA = 40403
 _HEADER_BYTES = 5  # a zero, and the schema's id
@@ -81,37 +81,31 @@ class Registry:
             return self._readers[head]
         number = int.from_bytes(head)
         try:
-            with _asking():
-                schema = self._client.get_schema(number)
-                self._fetch_references(schema)
-        except Refusal:
-            return Refusal("malformed", f"the registry has no schema {number}")
+            schema = self._client.get_schema(number)
+        except Exception as error:
+            if getattr(error, "error_code", None) == _NO_SUCH_SCHEMA:
+                return Refusal("malformed", f"the registry has no schema {number}")
+            _raise_if_unavailable(error)
+            raise RegistryUnavailable(f"no schema registry answers: {error!r:.300}") from None
         if schema.schema_type == "JSON":
             # The mapping checks what it takes; the rest of a record is its sender's business.
             self._readers[head] = JSONDeserializer(
-                None, None, self._client, {"validate": False}, json_decode=bytes
+                None, None, self._client, _BY_TOPIC | {"validate": False}, json_decode=bytes
             )
         elif schema.schema_type in (None, "AVRO"):
-            avro = AvroDeserializer(self._client)
+            avro = AvroDeserializer(self._client, conf=_BY_TOPIC)
             self._readers[head] = lambda value: msgspec.json.encode(avro(value))
         else:
             return Refusal("malformed", f"schema {number} is neither Avro nor JSON Schema")
         return self._readers[head]
 
-    def _fetch_references(self, schema: Any) -> None:
-        """Into the client's cache, so that no failure to read a record is the network's."""
-        for reference in schema.references or ():
-            found = self._client.get_version(reference.subject, reference.version, True)
-            self._fetch_references(found.schema)
-
     def _new_writer(self, topic: str, declared: Any) -> Callable[[bytes], bytes]:
-        from confluent_kafka.schema_registry import topic_subject_name_strategy
         from confluent_kafka.schema_registry.avro import AvroSerializer
         from confluent_kafka.schema_registry.json_schema import JSONSerializer
 
         name = topic.rpartition(".")[2].title().replace("-", "")
         context = SerializationContext(topic, MessageField.VALUE)
-        config: dict[str, Any] = {"subject.name.strategy": topic_subject_name_strategy}
+        config = _BY_TOPIC.copy()
         parse: Callable[[bytes], Any]
         if self._format == "avro":
             text = orjson.dumps(avro_schema(shape_of(declared), f"tastedrift.{name}")).decode()
@@ -128,11 +122,9 @@ class Registry:
         def write(value: bytes) -> bytes:
             try:
                 return serializer(parse(value), context)  # type: ignore[no-any-return]
-            except (ValueError, TypeError):  # an output that is not as declared is our own bug
+            except Exception as error:
+                _raise_if_unavailable(error)
                 raise
-            except Exception:
-                with _asking():
-                    raise
 
         return write
 
@@ -164,18 +156,15 @@ def _read(reader: Callable[[bytes], bytes] | Refusal, value: bytes) -> bytes | R
     try:
         return reader(value)
     except Exception as error:  # Avro's readers fail in many ways on bytes that do not fit
+        _raise_if_unavailable(error)
         return Refusal("malformed", f"does not fit its schema: {error!r:.200}")
 
 
-@contextmanager
-def _asking() -> Iterator[None]:
+def _raise_if_unavailable(error: Exception) -> None:
+    """The client raises its own error for an answer, and passes on those of its HTTP library."""
     from confluent_kafka.schema_registry.error import SchemaRegistryError
 
-    try:
-        yield
-    except SchemaRegistryError as error:
-        if error.error_code == _NO_SUCH_SCHEMA:
-            raise Refusal("malformed", str(error)) from None
+    if isinstance(error, SchemaRegistryError):
         raise RegistryUnavailable(f"the schema registry answers: {error!s:.300}") from None
-    except Exception as error:  # the client passes on whatever its HTTP library raises
+    if type(error).__module__.startswith("httpx"):
         raise RegistryUnavailable(f"cannot reach the schema registry: {error!s:.300}") from None
