@@ -15,7 +15,7 @@ from tastedrift.records.shapes import Member, kinds_of, member, members, shape_o
 from tastedrift.settings import Settings
 
 _TIMEOUT = 5
-_BY_TOPIC: dict[str, Any] = {"subject.name.strategy.type": "TOPIC"}
+_BY_ID: dict[str, Any] = {"subject.name.strategy": lambda *_: None}  # reading needs no subject
 _DRAFT = "http://json-schema.org/draft-07/schema#"  # the latest that every registry knows
 _NO_SUCH_SCHEMA = 40403
 _HEADER_BYTES = 5  # a zero, and the schema's id
@@ -90,10 +90,10 @@ class Registry:
         if schema.schema_type == "JSON":
             # The mapping checks what it takes; the rest of a record is its sender's business.
             self._readers[head] = JSONDeserializer(
-                None, None, self._client, _BY_TOPIC | {"validate": False}, json_decode=bytes
+                None, None, self._client, _BY_ID | {"validate": False}, json_decode=bytes
             )
         elif schema.schema_type in (None, "AVRO"):
-            avro = AvroDeserializer(self._client, conf=_BY_TOPIC)
+            avro = AvroDeserializer(self._client, conf=_BY_ID)
             self._readers[head] = lambda value: msgspec.json.encode(avro(value))
         else:
             return Refusal("malformed", f"schema {number} is neither Avro nor JSON Schema")
@@ -105,7 +105,7 @@ class Registry:
 
         name = topic.rpartition(".")[2].title().replace("-", "")
         context = SerializationContext(topic, MessageField.VALUE)
-        config = _BY_TOPIC.copy()
+        config: dict[str, Any] = {"subject.name.strategy.type": "TOPIC"}
         parse: Callable[[bytes], Any]
         if self._format == "avro":
             text = orjson.dumps(avro_schema(shape_of(declared), f"tastedrift.{name}")).decode()
