@@ -4,7 +4,7 @@ import json
 import signal
 
 from confluent_kafka import ConsumerGroupTopicPartitions
-from confluent_kafka.admin import ConfigResource
+from confluent_kafka.admin import ConfigResource, NewTopic
 
 from tests.support.commands import run, tastedrift, wait_for, write_lines
 
@@ -130,3 +130,27 @@ def test_forget_writes_tombstones_and_outlasts_a_rebuild(app):
 def test_the_demo_runs_on_the_embedded_broker():
     printed = tastedrift("demo", brokers="127.0.0.1:1").stdout
     assert "Planted" in printed
+
+
+def test_state_is_restored_from_a_compacted_changelog(app):
+    eager = {"segment.ms": "100", "min.cleanable.dirty.ratio": "0", "delete.retention.ms": "100"}
+    changelog = NewTopic(
+        app.topic("state-changelog"), 2, config=eager | {"cleanup.policy": "compact"}
+    )
+    app.admin.create_topics([changelog])[changelog.topic].result()
+    worker, rounds = app.worker().ready(), 0
+    app.send([event("gone", 0, "A"), event("gone", 1, type="forget")])
+
+    def compacted():
+        nonlocal rounds
+        rounds += 1
+        app.send([event(user, rounds * 40 * 86_400, "A") for user in range(10)])
+        app.wait_for_events(10 * rounds)
+        return rounds > 5 and len(app.read("state-changelog")) < 10 * rounds
+
+    wait_for(compacted)
+    worker.stop()
+    app.worker().ready()
+    app.send([event("gone", 0, "A"), *(event(user, "2026-01-01", "A") for user in range(10))])
+    profiles = app.wait_for_events(10 * rounds + 10)
+    assert [profile["events"] for profile in profiles.values()] == [rounds + 1] * 10
