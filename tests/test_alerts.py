@@ -126,3 +126,12 @@ def test_a_bot_that_overflows_the_counts_starts_afresh():
     later = daily("u", [{"topics": ["A"]}] * 48 + [{"topics": ["B"]}] * 40, START + 41 * DAY)
     (alert,) = alerts_of([steady, burst, later])
     assert [(move["topic"], round(move["before"], 2)) for move in alert["falling"]] == [("A", 1)]
+
+
+def test_a_newcomers_record_holds_only_what_is_in_use():
+    def size(events):
+        engine = Engine(period="transaction", period_size=1_000)
+        engine.process(daily("u", [{"topics": GENRES}] * events))
+        return len(next(value for _, value in engine._engine.store.scan(b"u")))
+
+    assert size(1) == size(3) < size(100) - 400

@@ -3,6 +3,7 @@
 import json
 import random
 import shutil
+from itertools import accumulate
 
 import pytest
 
@@ -108,6 +109,16 @@ def test_with_few_users_only_the_threshold_is_fitted(tmp_path):
     assert "no vectors" in notes[1] and not figures.spread
     assert figures.thresholds != Settings().fitted.figures.thresholds
     assert list(figures.thresholds) == sorted(figures.thresholds, reverse=True)
+
+
+@pytest.mark.parametrize(("users", "topics"), [(30, 1), (60, 1), (60, 6)])
+def test_users_who_never_vary_get_no_alert_at_any_pace(tmp_path, users, topics):
+    logs = [daily(n, [{"topics": [f"t{n % topics}"]}] * 100) for n in range(users)]
+    model, rng = fit(tmp_path, in_time_order(*logs)), random.Random(7)
+    for log in logs:
+        times = accumulate((rng.choice([60, 3_600, DAY, DAY]) for _ in log), initial=LATER)
+        log[:] = [one | {"time": time} for one, time in zip(log, times, strict=False)]
+    assert not alerted(Engine(model=model), logs)
 
 
 def monthly(user, topics):

@@ -24,6 +24,7 @@ _POPULARITY_KNOTS = np.array([0, 1 / 3, 2 / 3])
 _HALF_TRUSTED_ITEMS = 30  # a user with this many items counts half in an item's audience
 _AUDIENCE_PRIOR = 2.0
 _RIDGE = 0.05
+_WIDEST_SPREAD = 4.0
 _RUN = 5  # events averaged before measuring scatter, so that streaks count as noise
 
 
@@ -157,4 +158,7 @@ def _separating_axes(users: Iterator[Rows]) -> tuple[Rows, Rows, Rows]:
     spread, axes = linalg.eigh(between, within)
     spread, axes = spread[::-1][:FITTED_DIMENSIONS], axes[:, ::-1][:, :FITTED_DIMENSIONS]
     kept = max(1, int(np.count_nonzero(spread > 1e-3)))
-    return centre, np.ascontiguousarray(axes[:, :kept]), spread[:kept].clip(1e-3, 1e3)
+    spread = spread[:kept].clip(min=1e-3)
+    # Users who hardly vary would otherwise lie beyond the range that the detector stores.
+    shrunk = spread.clip(max=_WIDEST_SPREAD)
+    return centre, np.ascontiguousarray(axes[:, :kept] * np.sqrt(shrunk / spread)), shrunk

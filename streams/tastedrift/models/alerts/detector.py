@@ -33,6 +33,9 @@ REST = 6 * 3_600 * SECOND  # the time that earns one event's weight
 
 _BURST_WEIGHT = 2.0  # the most that one burst of events can weigh
 _LEAST_WEIGHT = 0.01
+# Chance alone moves a varied user this far. It matters where users never vary: the threshold
+# fitted to them lies so low that a mere change of pace would pass it.
+_LEAST_STRENGTH = 0.15
 _FARTHEST = 1.3  # in the user's standard deviations, averaged over the dimensions
 _NOISE_MEMORY = 1 - 1 / 64  # per block
 _FIRST_BLOCKS = round(LEAST_BEFORE / BLOCK)  # no change can start in them, so they need no counts
@@ -63,13 +66,21 @@ def watch_event(
     if watch.blocks.n >= _FIRST_BLOCKS:
         counts.count_event(watch.counts, event_topics)
     if evidence > rules.threshold:
-        weight, raised = sum_since(watch, rules, start), watch.counts.raised
-        raised.start, raised.time, raised.replayed = start, event.time, event.replayed
-        raised.strength = math.sqrt(squared_shift(watch, rules, weight) / noise_of(watch, rules))
-        # What came after the change is the new normal, so one change gives one alert.
-        watch.open.total_weight = weight
-        for d in range(rules.dimensions):
-            watch.closed.sums[d] = watch.after[d] - watch.open.sums[d] * SUM_STEP
+        _raise_alert(watch, rules, event, start)
+
+
+@kernel
+def _raise_alert(watch: Record, rules: Record, event: Record, start: int) -> None:
+    weight, raised = sum_since(watch, rules, start), watch.counts.raised
+    strength = math.sqrt(squared_shift(watch, rules, weight) / noise_of(watch, rules))
+    if strength < _LEAST_STRENGTH:
+        return
+    raised.start, raised.strength = start, strength
+    raised.time, raised.replayed = event.time, event.replayed
+    # What came after the change is the new normal, so one change gives one alert.
+    watch.open.total_weight = weight
+    for d in range(rules.dimensions):
+        watch.closed.sums[d] = watch.after[d] - watch.open.sums[d] * SUM_STEP
 
 
 @kernel
