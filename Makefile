@@ -37,7 +37,7 @@ lock: .venv/dev
 		--no-annotate --no-strip-markers pyproject.toml --output-file constraints.txt
 
 programs:
-	@deploy/install-programs java mvn prometheus promtool chromium docker-compose
+	@deploy/install-programs java mvn prometheus promtool chromium docker-compose wordnet-base
 
 export PATH := $(CURDIR)/.programs/bin:$(PATH)
 
