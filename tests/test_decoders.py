@@ -72,7 +72,7 @@ def outcomes(batch, count):
 @settings(max_examples=150)
 def test_an_interaction_is_judged_alike_in_any_batch(values):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(interactions, "_AT_ONCE", 3)
+        patch.setattr(interactions, "AT_ONCE", 3)
         together = outcomes(decode_interactions(values, UTC, 5, NOW), len(values))
     assert together == [outcomes(decode_interactions([v], UTC, 5, NOW), 1)[0] for v in values]
     assert "None" not in together

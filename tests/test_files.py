@@ -134,7 +134,11 @@ def test_each_spelling_gives_the_clean_records(save, name):
     assert read(save(SPELLINGS[name])) == (CLEAN, [])
 
 
-@pytest.mark.parametrize("content", [table(), lines(objects() * 3)])
+@pytest.mark.parametrize(
+    "content",
+    [table(), lines(objects() * 3), json.dumps(objects() * 3, ensure_ascii=False, indent=1)],
+    ids=["table", "lines", "array"],
+)
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_another_encoding_must_be_named(save, content, encoding):
     path = save(content.encode(encoding))
@@ -202,6 +206,8 @@ def test_a_date_far_down_the_column_settles_those_above(save, monkeypatch):
          {"fields": {"user_id": "userid"}}, 9),
         ("who,ts,topic\nu,9,A", "among 'who', 'ts', 'topic'; name it with --field user_id=",
          {"fields": {"user_id": "who"}}, 9),
+        ("user,time,date,topic\nu,95,2024-01-01,A", "'time' and 'date' .* --field time=",
+         {"fields": {"time": "date"}}, 1_704_067_200),
         ("u,9,A", "no column for user_id",
          {"fields": {"user_id": "1", "time": "2", "topics": "3"}}, 9),
         ("user,ts,topic,rating\n" + "u,9,A,8\nu,9,A,10\nu,9,A,2\n" * 2, "--rating-max 10",
@@ -348,8 +354,12 @@ def test_public_sets_are_read_as_shipped(save, name):
     ],
 )
 def test_several_columns_are_the_levels_of_one_topic(save, header, named):
-    items = read_catalog(save(f"{header}\n1,Food,Tea\n2,Toys,\n"), Settings(**named))
-    assert items.catalog.topics == {"1": ("Food", "Food > Tea"), "2": ("Toys",)}
+    items = read_catalog(save(f"{header}\n1,Food,Tea\n2,Toys,\n3,A|B,x|y\n"), Settings(**named))
+    assert items.catalog.topics == {
+        "1": ("Food", "Food > Tea"),
+        "2": ("Toys",),
+        "3": ("A", "A > x", "B", "B > y"),
+    }
 
 
 def test_a_catalog_takes_attributes_and_another_separator(save):

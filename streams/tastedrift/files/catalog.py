@@ -52,11 +52,16 @@ def read_catalog(path: Path, settings: InputSettings | None = None) -> CatalogFi
         for one in sources.paths:
             with sources.open(one) as file:
                 for block in read_blocks(file, CATALOG, settings or InputSettings()):
-                    if block.lines and not block.mapping.sources.keys() & {
-                        "topics",
-                        "text",
-                        "title",
-                    }:
+                    if (
+                        not read.records
+                        and block.lines
+                        and not block.mapping.sources.keys()
+                        & {
+                            "topics",
+                            "text",
+                            "title",
+                        }
+                    ):
                         raise TastedriftError(
                             "no column for topics; name it with --item-field topics=COLUMN"
                         )

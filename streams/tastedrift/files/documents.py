@@ -10,10 +10,10 @@ import msgspec
 
 from tastedrift.errors import TastedriftError
 from tastedrift.files.blocks import Block
-from tastedrift.files.names import MissingField, Shape, find_mapping, names_in
+from tastedrift.files.names import MissingField, Shape, find_mapping, names_in, places_of
 from tastedrift.files.sources import BLOCK_BYTES, NOT_TEXT, Opened, codec
-from tastedrift.records.mapping import Mapping
-from tastedrift.records.paths import Path
+from tastedrift.records.mapping import Columns, Mapping
+from tastedrift.records.paths import Path, parse_source
 from tastedrift.records.presets import DELETED, Document, Preset
 from tastedrift.records.refusals import decode_each
 from tastedrift.records.settings import InputSettings
@@ -44,7 +44,9 @@ def read_documents(file: Opened, shape: Shape, settings: InputSettings) -> Itera
         if not preset:
             names |= dict.fromkeys(names_in(sample))
             if mapping := _our_own(shape, list(names), settings):
-                yield Block(mapping, lines, partial(_columns_of_all, mapping, texts), records=texts)
+                yield Block(
+                    mapping, lines, partial(_columns_of_all, shape, settings, texts), records=texts
+                )
                 continue
         documents, positions, refused = Mapping({}, settings, preset).parse(texts, whole=True)
         if not documents:
@@ -69,13 +71,13 @@ def _our_own(shape: Shape, names: list[Path], settings: InputSettings) -> Mappin
         return None
     with suppress(MissingField):
         mapping = find_mapping(shape, names, settings, all_names=False)
-        own = {name: ((((name,),),),) for name in shape.fields}
-        if mapping.sources.items() <= own.items() and "" not in shape.given(settings).values():
-            return Mapping(dict(own), settings)
+        if not places_of(mapping) and not shape.given(settings):
+            return mapping
     return None
 
 
-def _columns_of_all(mapping: Mapping, texts: list[bytes]) -> dict[str, list[object]]:
+def _columns_of_all(shape: Shape, settings: InputSettings, texts: list[bytes]) -> Columns:
+    mapping = Mapping({name: parse_source(name) for name in shape.fields}, settings)
     documents, positions, _ = mapping.parse(texts)
     found = dict(zip(positions, documents, strict=True))
     return mapping.pick([found.get(position, {}) for position in range(len(texts))])

@@ -8,12 +8,13 @@ from itertools import compress
 from tastedrift.errors import TastedriftError
 from tastedrift.files.blocks import Block, BrokenRow
 from tastedrift.files.cells import read_cells
-from tastedrift.files.names import MissingField, Shape, find_mapping, named
+from tastedrift.files.names import LOG, MissingField, Shape, find_mapping, usual_columns
 from tastedrift.records.mapping import Mapping
 from tastedrift.records.settings import InputSettings
 
 WITHIN_LINES = 50
 _CLOCK = re.compile(r"\s*\d\d?:\d\d(:[\d.,]+)?\s*([ap]m)?\s*", re.IGNORECASE)
+_SMALL = re.compile(r"\s*\d{1,7}([.,]\d*)?\s*")
 
 
 @dataclass
@@ -38,21 +39,28 @@ class Header:
             ]
             lines, cells = list(compress(lines, keep)), [list(compress(c, keep)) for c in cells]
         columns = dict(zip(self.names, cells, strict=True))
-        mapping = self.mapping = self._with_date(columns)
+        mapping = self.mapping = self._with_true_time(columns)
         return Block(mapping, lines, lambda: read_cells(mapping, columns.get), broken)
 
     def _has_data(self, row: list[str]) -> bool:
         cells = [cell.strip() for cell in row]
         return any(cells) and cells != [name.strip() for name in self.names]
 
-    def _with_date(self, columns: dict[str, list[str]]) -> Mapping:
-        """A column of times of day belongs with the column of dates."""
-        mapping, date = self.mapping, named("date", [(name,) for name in self.names])
+    def _with_true_time(self, columns: dict[str, list[str]]) -> Mapping:
+        """Beside another column of times, one named `time` may be a time of day or a duration."""
+        mapping = self.mapping
         match mapping.sources.get("time"):
-            case ((((str(name),),),),) if date and "time" not in mapping.settings.fields:
-                if any(map(_CLOCK.fullmatch, columns.get(name, [])[:WITHIN_LINES])):
-                    joined = (date, (name,))
+            case ((((str(name),),),),) if "time" not in mapping.settings.fields:
+                others = usual_columns(LOG, "time", [(one,) for one in self.names if one != name])
+                cells = list(filter(None, columns.get(name, [])[:WITHIN_LINES]))
+                if len(others) == 1 and any(map(_CLOCK.fullmatch, cells)):
+                    joined = (others[0], (name,))
                     return replace(mapping, sources=mapping.sources | {"time": ((joined,),)})
+                if others and cells and all(map(_SMALL.fullmatch, cells)):
+                    raise TastedriftError(
+                        f"columns {name!r} and {others[0][0]!r} could both be time; "
+                        "choose with --field time=COLUMN"
+                    )
         return mapping
 
 

@@ -14,10 +14,7 @@ from tastedrift.records.settings import InputSettings
 
 _ITEM = "itemid productid movieid articleid bookid videoid trackid songid contentid postid"
 _OTHER_ITEM = "sku asin isbn stockcode item product movie businessid"
-_TOPICS = (
-    "topics topic genres genre categories category productcategory itemcategory categoryname",
-    "department tags class",
-)
+_TOPICS = "topics topic genres genre categories category productcategory itemcategory categoryname"
 _LEVEL = re.compile(r"(.*?)(?:l|level)?(\d)")
 _NESTING = 3
 
@@ -71,13 +68,13 @@ LOG = Shape(
             "date createdat eventdate orderdate invoicedate purchasedate transactiondate",
         ),
         "item_id": (f"{_ITEM} itemids", _OTHER_ITEM),
-        "topics": _TOPICS,
+        "topics": (_TOPICS,),  # no looser names, since these replace the catalog's
         "type": ("eventtype", "type", "event eventname action"),
         "rating": ("rating", "stars"),
         "text": ("text", "query searchterm"),
         "comment": ("comment", "review reviewtext"),
         "comment_level": ("commentlevel",),
-        "shown": ("shown", "impression impressions"),
+        "shown": ("shown", "impression"),
         "event_id": ("eventid",),
     },
     LOG_PRESETS,
@@ -88,9 +85,9 @@ CATALOG = Shape(
     ("item_id",),
     {
         "item_id": (_ITEM, "id", _OTHER_ITEM),
-        "topics": _TOPICS,
+        "topics": (_TOPICS, "department tags class"),
         "title": ("title", "movietitle", "productname", "itemname", "name"),
-        "text": ("text", "description"),
+        "text": ("text", "productdescription", "description"),
         "attributes": ("attributes",),
     },
     ITEM_PRESETS,
@@ -116,7 +113,7 @@ def find_mapping(
     free = [path for path in names if path not in taken]
     rivals = {}
     for name in () if preset else (name for name in shape.fields if name not in given):
-        if found := _usual(shape, name, free):
+        if found := usual_columns(shape, name, free):
             rivals[name] = found
             sources[name] = tuple((_with_levels(name, path, free),) for path in found)
 
@@ -126,8 +123,9 @@ def find_mapping(
         n for n in needed if not any(p[0] in roots for p in paths_in(sources.get(n, ())))
     ]:
         what = f"{given[missing[0]]!r}, which is set as " if missing[0] in given else "for "
+        of_preset = f" of the preset {shape.name_of(preset)}" if preset else ""
         raise MissingField(
-            f"no column {what}{missing[0]} among {_listed(names, ', '):.300}; "
+            f"no column {what}{missing[0]}{of_preset} among {_listed(names, ', '):.300}; "
             f"name it with {shape.option} {missing[0]}=COLUMN",
             len(missing),
         )
@@ -166,11 +164,11 @@ def places_of(mapping: Mapping) -> dict[Any, Any]:
     return {name: one if len(one) > 1 else one[0] for name, one in ways.items() if one != [name]}
 
 
-def named(key: str, names: Sequence[Path]) -> Path | None:
+def _named(key: str, names: Sequence[Path]) -> Path | None:
     return next((path for path in names if _key(path) == key), None)
 
 
-def _usual(shape: Shape, field: str, names: Sequence[Path]) -> list[Path]:
+def usual_columns(shape: Shape, field: str, names: Sequence[Path]) -> list[Path]:
     if (field,) in names:
         return [(field,)] * names.count((field,))
     groups = [group.split() for group in shape.usual[field]]
@@ -195,7 +193,7 @@ def _with_levels(field: str, first: Path, names: Sequence[Path]) -> Joined:
     stems = {stem, stem.removesuffix("s"), stem.replace("ies", "y")}
     lower = [path for path in names if _level(path)[0] in stems and _level(path)[1] > 1]
     lower.sort(key=_level)
-    lower += filter(None, (named(f"sub{one}", names) for one in sorted(stems)))
+    lower += filter(None, (_named(f"sub{one}", names) for one in sorted(stems)))
     return (first, *lower)
 
 
@@ -205,7 +203,10 @@ def _bound(source: str | tuple[str, ...], names: Sequence[Path]) -> Source:
     def bind(path: Path) -> Path:
         if path in names or any(isinstance(step, tuple) for step in path):
             return path
-        return named(_key(path), names) or (*(named(_key(path[:1]), names) or path)[:1], *path[1:])
+        return _named(_key(path), names) or (
+            *(_named(_key(path[:1]), names) or path)[:1],
+            *path[1:],
+        )
 
     bound: Source = ()
     for text in [source] if isinstance(source, str) else source:

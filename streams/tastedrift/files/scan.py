@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +46,8 @@ class Scan:
         self.broken += [(path, row) for row in block.broken]
         if not block.lines:
             return
-        self.mapping = self.mapping or block.mapping
+        if not self.mapping or len(block.mapping.sources) > len(self.mapping.sources):
+            self.mapping = block.mapping
         lines, records, found = self._as_they_are(block) or self._mapped(block)
         times = np.array(found, np.int64)
         times[times > self.now + DAY] = NO_TIME
@@ -72,12 +72,9 @@ class Scan:
         return block.lines, block.records, times
 
     def _mapped(self, block: Block) -> tuple[Sequence[int], list[bytes], list[int]]:
-        lines, columns = block.lines, block.columns()
-        self.filled.update(columns)
-        if (wanted := block.mapping.wanted(columns, len(lines))) and not all(wanted):
-            self.passed_over += wanted.count(False)
-            lines = list(compress(lines, wanted))
-            columns = {name: list(compress(values, wanted)) for name, values in columns.items()}
+        self.filled.update(columns := block.columns())
+        columns, lines = block.mapping.interactions_among(columns, block.lines)
+        self.passed_over += len(block.lines) - len(lines)
         nothing = [None] * len(lines)
         columns["time"], times = self.time_column.read(columns.get("time", nothing), lines)
         self._count_ratings(columns.get("rating", []))

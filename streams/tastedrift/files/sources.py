@@ -34,7 +34,8 @@ class Opened:
     """The first bytes of the stream."""
 
     def text(self, encoding: str) -> io.TextIOWrapper:
-        return io.TextIOWrapper(self.stream, codec(encoding))
+        self._text = io.TextIOWrapper(self.stream, codec(encoding))  # dropping it would close `raw`
+        return self._text
 
 
 class Sources:

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import compress
 from typing import Any, NamedTuple, Protocol
 
 import msgspec
 
 from tastedrift.kafka.registry import Registry, is_framed
 from tastedrift.records.dead_letters import Headers
-from tastedrift.records.interactions import Batch, decode_interactions
+from tastedrift.records.interactions import AT_ONCE, Batch, decode_interactions, from_columns
 from tastedrift.records.items import Catalog, decode_item
 from tastedrift.records.mapping import Mapping, to_json
 from tastedrift.records.presets import DELETED, HEADERS, Document
@@ -62,17 +61,24 @@ class Intake:
         self._registry = Registry(settings) if settings.registry_url else None
 
     def interactions(self, records: Sequence[Record], now: int) -> Taken:
-        settings, mapping = self._settings, self._log
-        documents, positions, refused = self.parse(mapping, records)
-        columns = mapping.pick(documents)
-        values = to_json(columns, len(documents))
-        if wanted := mapping.wanted(columns, len(documents)):
-            values, positions = list(compress(values, wanted)), list(compress(positions, wanted))
-        batch = decode_interactions(values, settings.zone, settings.rating_max, now)
+        whole = Taken(Batch(), 0)
+        for start in range(0, len(records), AT_ONCE):
+            some = self._interactions(records[start : start + AT_ONCE], now)
+            whole.batch.extend(some.batch, start)
+            whole.passed_over += some.passed_over
+        return whole
+
+    def _interactions(self, records: Sequence[Record], now: int) -> Taken:
+        mapping, rules = self._log, (self._settings.zone, self._settings.rating_max, now)
+        documents, parsed, refused = self.parse(mapping, records)
+        columns, positions = mapping.interactions_among(mapping.pick(documents), parsed)
+        batch = from_columns(columns, *rules) or decode_interactions(
+            to_json(columns, len(positions)), *rules
+        )
         if len(positions) < len(records):
             batch.positions = [positions[row] for row in batch.positions]
             batch.refused = [(positions[row], why) for row, why in batch.refused] + refused
-        return Taken(batch, len(documents) - len(values))
+        return Taken(batch, len(parsed) - len(positions))
 
     def items(self, records: Sequence[Record], catalog: Catalog | None = None) -> Refused:
         """Apply the changes to `catalog`, in order, or without one just check them."""

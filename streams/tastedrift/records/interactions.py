@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
-from typing import Annotated
+from itertools import repeat
+from types import GenericAlias
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta
@@ -15,7 +17,7 @@ from tastedrift.records.topics import Topics
 
 Ids = Annotated[tuple[Id, ...], Meta(max_length=limits.LIST_LENGTH)]
 FORGET = "forget"
-_AT_ONCE = 2_000  # so that each pass over them finds them in the processor's cache
+AT_ONCE = 2_000  # so that each pass over them finds them in the processor's cache
 
 
 class Stamp(msgspec.Struct, gc=False):
@@ -43,6 +45,9 @@ class Interaction(Stamp, gc=False):
 
 
 _INTERACTION = msgspec.json.Decoder(Interaction, strict=False)
+_COLUMN_TYPES = {
+    one.name: GenericAlias(list, one.type) for one in msgspec.structs.fields(Interaction)
+}
 _STAMP = msgspec.json.Decoder(Stamp, strict=False)
 
 
@@ -65,6 +70,14 @@ class Batch:
             self.refused,
         )
 
+    def extend(self, more: "Batch", start: int) -> None:
+        """Add a batch whose values began at `start` among this one's."""
+        self.events += more.events
+        self.users += more.users
+        self.times += more.times
+        self.positions += map(start.__add__, more.positions)
+        self.refused += [(start + position, refusal) for position, refusal in more.refused]
+
     def sorted_refusals(self) -> list[tuple[int, Refusal]]:
         return sorted(self.refused, key=lambda refused: refused[0])
 
@@ -80,29 +93,42 @@ def decode_interactions(
 
     A caller that has the values' `parse_times` already may pass them.
     """
-    if len(values) <= _AT_ONCE:
-        return _decode_some(values, zone, rating_max, now, times)
+    if len(values) <= AT_ONCE:
+        return _checked(*decode_each(_INTERACTION, values), zone, rating_max, now, times)
     batch = Batch()
-    for start in range(0, len(values), _AT_ONCE):
-        part = slice(start, start + _AT_ONCE)
-        some = _decode_some(values[part], zone, rating_max, now, times and times[part])
-        batch.events += some.events
-        batch.users += some.users
-        batch.times += some.times
-        whole = range(start, start + len(some.events))
-        batch.positions += [start + at for at in some.positions] if some.refused else whole
-        batch.refused += [(start + at, refusal) for at, refusal in some.refused]
+    for start in range(0, len(values), AT_ONCE):
+        part = slice(start, start + AT_ONCE)
+        decoded = decode_each(_INTERACTION, values[part])
+        batch.extend(_checked(*decoded, zone, rating_max, now, times and times[part]), start)
     return batch
 
 
-def _decode_some(
-    values: Sequence[bytes | None],
+def from_columns(
+    columns: dict[str, list[Any]], zone: tzinfo, rating_max: float, now: int
+) -> Batch | None:
+    """What decoding these rows as JSON gives, without writing it. None if a value is ill-typed."""
+    try:
+        typed = {
+            name: msgspec.convert(values, _COLUMN_TYPES[name], strict=False)
+            for name, values in columns.items()
+        }
+        users, times = typed["user_id"], typed["time"]
+    except (msgspec.ValidationError, KeyError):
+        return None
+    others = (typed.get(name) or repeat(None) for name in Interaction.__struct_fields__[2:])
+    events = list(map(Interaction, users, times, *others))
+    return _checked(events, list(range(len(events))), [], zone, rating_max, now, None)
+
+
+def _checked(
+    events: list[Interaction],
+    positions: list[int],
+    refused: list[tuple[int, Refusal]],
     zone: tzinfo,
     rating_max: float,
     now: int,
     times: list[int] | None,
 ) -> Batch:
-    events, positions, refused = decode_each(_INTERACTION, values)
     if times is None:
         times = parse_times([event.time for event in events], zone)
     elif refused:

@@ -3,12 +3,11 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import islice, product, zip_longest
+from itertools import compress, repeat, zip_longest
 from typing import Any, TypedDict, get_args
 
 import msgspec
 
-from tastedrift.records import limits
 from tastedrift.records.dates import in_iso
 from tastedrift.records.interactions import FORGET
 from tastedrift.records.paths import Joined, Path, Several, Source, descend, parse_source, paths_in
@@ -79,10 +78,7 @@ class Mapping:
         return rows, kept, refused
 
     def pick(self, documents: list[Document]) -> Columns:
-        present = set().union(*documents)
-        return self.columns(
-            lambda name: [one.get(name) for one in documents] if name in present else None
-        )
+        return self.columns(lambda name: list(map(dict.get, documents, repeat(name))))
 
     def columns(self, column_named: Callable[[str], Column | None]) -> Columns:
         """Our fields, from the columns of the top-level names. Empty ones are left out."""
@@ -95,13 +91,14 @@ class Mapping:
                     values = column_named(str(path[0]))
                 else:
                     values = (parent := follow(path[:-1])) and descend(parent, path[-1])
-                found[path] = values if values and values.count(None) < len(values) else None
+                is_empty = not values or (values[0] is None and values.count(None) == len(values))
+                found[path] = None if is_empty else values
             return found[path]
 
         columns: Columns = {}
         for name, source in self.sources.items():
             for several in source:
-                if name in columns and None not in columns[name]:
+                if name in columns and all(columns[name]):
                     break
                 if values := self._several(name, several, follow):
                     pairs = zip(columns.get(name, ()), values, strict=False)
@@ -110,21 +107,28 @@ class Mapping:
             columns["time"] = in_iso(columns["time"], order)
         return columns
 
-    def wanted(self, columns: Columns, count: int) -> list[bool] | None:
-        """Which rows are interactions at all; None if that is not in question."""
-        only, unwanted = self.settings.event_types, self.preset and self.preset.no_interest
-        types = columns.get("type") or [None] * count
+    def interactions_among(
+        self, columns: Columns, places: Sequence[int]
+    ) -> tuple[Columns, Sequence[int]]:
+        """The columns and places of the rows that are not passed over."""
+        only = self.settings.event_types
+        unwanted = (self.preset and self.preset.no_interest) or frozenset()
+        if not only and not unwanted:
+            return columns, places
+        types = columns.get("type") or [None] * len(places)
         if only:
-            return [kind in only or kind == FORGET for kind in types]
-        if not unwanted:
-            return None
-        about = [False] * count
-        for name in columns.keys() & CLUES:
-            about = [a or b is not None for a, b in zip(about, columns[name], strict=True)]
-        return [
-            (clue and not (type(kind) is str and kind in unwanted)) or kind == FORGET
-            for clue, kind in zip(about, types, strict=True)
-        ]
+            wanted = [kind in only or kind == FORGET for kind in types]
+        else:
+            clues = [columns[name] for name in CLUES if name in columns]
+            about = [False] * len(places)
+            for clue in clues:
+                about = [a or b is not None for a, b in zip(about, clue, strict=True)]
+            pairs = zip(about, types, strict=True)
+            wanted = [kind not in unwanted if clue else kind == FORGET for clue, kind in pairs]
+        if all(wanted):
+            return columns, places
+        kept = {name: list(compress(values, wanted)) for name, values in columns.items()}
+        return kept, list(compress(places, wanted))
 
     def _several(
         self, name: str, several: Several, follow: Callable[[Path], Column | None]
@@ -185,7 +189,11 @@ def _tidy(name: str, values: Column, separator: str) -> Column:
     if name == "attributes":
         return values
     kinds = set(map(type, values))
-    if kinds <= _PLAIN and str in kinds and not set(values).isdisjoint(_UNSET):
+    if (
+        kinds <= _PLAIN
+        and str in kinds
+        and ("(not set)" in values or (not all(values) and "" in values))
+    ):
         values = [None if value in _UNSET else value for value in values]
     if name == "topics" and (separator != "|" or not kinds <= {str, type(None)}):
         return [_topic_names(value, separator) for value in values]
@@ -214,17 +222,15 @@ def _topic_names(value: Any, separator: str) -> list[Any] | None:
 
 
 def _topics_of_levels(levels: Sequence[Any], separator: str) -> list[Any] | None:
-    """Lists, such as those of a basket's items, go side by side."""
-    if lists := [level for level in levels if type(level) is list]:
+    """Several values of a level go side by side with those of the others, and a single one with
+    all of them: `A|B` over `x|y` over `z` is `A > x > z` and `B > y > z`."""
+    parts = [v.split(separator) if type(v) is str and separator in v else v for v in levels]
+    if lists := [part for part in parts if type(part) is list]:
         count = max(map(len, lists))
-        spread = (level if type(level) is list else [level] * count for level in levels)
+        spread = (part if type(part) is list else [part] * count for part in parts)
         return _flat(_topics_of_levels(one, separator) for one in zip_longest(*spread))
-    choices = [names for level in levels if (names := _topic_names(level, separator))]
-    if any(type(name) is not str for names in choices for name in names):
-        return choices  # which the decoder refuses
-    # One past the limit is enough for the decoder to refuse them.
-    paths = islice(product(*choices), limits.LIST_LENGTH + 1)
-    return _flat(map(LEVEL.join, paths))
+    names = _topic_names(parts, separator)
+    return [LEVEL.join(names)] if names and set(map(type, names)) == {str} else names
 
 
 def _sentence(parts: Iterable[Any]) -> str | None:

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from tastedrift.errors import TastedriftError
@@ -78,6 +80,8 @@ def paths_in(source: Source) -> Iterator[Path]:
 def descend(values: list[Any], step: str | Where) -> list[Any]:
     """One step along a path, in a whole column. What leads nowhere becomes None."""
     if isinstance(step, str):
+        with suppress(TypeError):
+            return list(map(dict.get, values, repeat(step)))
         return [v.get(step) if type(v) is dict else _step(v, step) if v else None for v in values]
     return [_step(v, step) if v else None for v in values]
 

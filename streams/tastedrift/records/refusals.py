@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, repeat
 from typing import Annotated, Literal, TypeVar, cast
 
 import msgspec
@@ -47,8 +47,8 @@ def decode_each(
 ) -> tuple[list[_Shape], list[int], list[tuple[int, Refusal]]]:
     """As `decode` does with each: the records, their positions, and the others' refusals."""
     safe = [value or b"" for value in values] if None in values else cast(Sequence[bytes], values)
-    if max(map(len, safe), default=0) > 2 * limits.NESTING:
-        safe = [value if _is_small(value) else b"" for value in safe]
+    if not _are_small(safe):  # the others fail below, and so get the full check
+        safe = [value if _are_small([value]) else b"" for value in safe]
     records: list[_Shape] = []
     refused: dict[int, Refusal] = {}
     rest = iter(safe)
@@ -66,9 +66,11 @@ def decode_each(
     return records, positions, list(refused.items())
 
 
-def _is_small(value: bytes) -> bool:
-    size, brackets = len(value), len(value) - len(value.translate(None, b"[{"))
-    return size <= limits.RECORD_BYTES and brackets <= limits.NESTING
+def _are_small(values: Sequence[bytes]) -> bool:
+    if (longest := max(map(len, values), default=0)) <= 2 * limits.NESTING:
+        return True
+    brackets = sum(max(map(bytes.count, values, repeat(one))) for one in b"[{")
+    return longest <= limits.RECORD_BYTES and brackets <= limits.NESTING
 
 
 def _check_size(value: bytes) -> None:
