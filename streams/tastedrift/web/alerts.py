@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
-from heapq import nlargest
+from heapq import nlargest, nsmallest
+from typing import TypeVar
 
 import msgspec
 
@@ -12,6 +13,7 @@ from tastedrift.engine.rounds import Results
 from tastedrift.engine.store import Store, user_hashes
 
 RECENT = 500
+_Name = TypeVar("_Name", str, tuple[str, str])
 
 
 class Move(msgspec.Struct, gc=False):
@@ -38,9 +40,9 @@ read_alert = msgspec.json.Decoder(Alert).decode
 _read_date = msgspec.json.Decoder(_Dated).decode
 
 
-def newest(alerts: Iterable[bytes], count: int = RECENT) -> list[bytes]:
-    """Newest first."""
-    return nlargest(count, alerts, key=_age)
+def newest(alerts: Iterable[bytes]) -> list[bytes]:
+    """The RECENT newest, newest first."""
+    return nlargest(RECENT, alerts, key=_age)
 
 
 def users_by_topic(alerts: Iterable[Alert]) -> dict[str, Counter[str]]:
@@ -50,7 +52,12 @@ def users_by_topic(alerts: Iterable[Alert]) -> dict[str, Counter[str]]:
         rising.update([(alert.user_id, move.topic) for move in alert.rising])
         falling.update([(alert.user_id, move.topic) for move in alert.falling])
     sides = {"rising": rising, "falling": falling}
-    return {side: Counter(topic for _, topic in sorted(named)) for side, named in sides.items()}
+    return {side: Counter(topic for _, topic in named) for side, named in sides.items()}
+
+
+def most(counts: Counter[_Name], number: int) -> list[tuple[_Name, int]]:
+    """As `most_common`, but ties go by name, so the same alerts always give the same list."""
+    return nsmallest(number, counts.items(), key=lambda counted: (-counted[1], counted[0]))
 
 
 class RecentAlerts:

@@ -12,7 +12,7 @@ from prometheus_client.metrics_core import GaugeMetricFamily
 from tastedrift.records.summary import ALERTS, REFUSED, STAGE
 from tastedrift.records.times import SECOND
 from tastedrift.settings import Settings
-from tastedrift.web.alerts import newest, read_alert, users_by_topic
+from tastedrift.web.alerts import most, newest, read_alert, users_by_topic
 from tastedrift.web.metric_list import LEAST_USERS, METRICS, PREFIX, TOPICS_SHOWN
 from tastedrift.web.source import Source
 
@@ -93,7 +93,7 @@ class Metrics:
             yield "lifecycle_topics", sum(one.counts.get(STAGE + stage, 0) for one in served), stage
         recent = newest(alert for one in served for alert in one.alerts.all())
         for direction, topics in users_by_topic(map(read_alert, recent)).items():
-            for topic, users in topics.most_common(TOPICS_SHOWN):
+            for topic, users in most(topics, TOPICS_SHOWN):
                 if users >= LEAST_USERS:
                     yield "turning_users", users, direction, topic
 
