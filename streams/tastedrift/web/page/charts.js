@@ -1,6 +1,9 @@
 // The two charts, drawn by Plotly in the page's own colours.
 
-const CHARTED_TOPICS = 8;
+const SHADES = ["blue", "orange", "teal", "yellow", "violet", "sky", "pink", "green"];
+const WARM = ["orange", "yellow", "pink"];
+const COOL = ["teal", "blue", "sky"];
+const FAINT = 0.3;
 const MOST_BINS = 90;
 
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
@@ -71,15 +74,26 @@ function beganChart({ unit, bins, range }) {
 const slotName = (slot) =>
   (slot.first === slot.last ? slot.first : `${slot.first} to ${slot.last}`) + (slot.open ? " (still open)" : "");
 
-/** The children of `parent` that get a colour: those that the alert names, then the commonest. */
-function chartedTopics(timeline, parent, alert) {
-  const events = eventsByTopic(timeline);
-  const named = new Set([...(alert?.rising ?? []), ...(alert?.falling ?? [])].map((move) => move.topic));
-  const falling = new Set(alert?.falling.map((move) => move.topic));
-  const side = (topic) => (falling.has(topic) ? 0 : named.has(topic) ? 1 : 2);
-  const children = [...events.keys()].filter((topic) => parentOf(topic) === parent);
-  children.sort((a, b) => side(a) - side(b) || events.get(b) - events.get(a));
-  return { shown: children.slice(0, CHARTED_TOPICS), others: new Set(children.slice(CHARTED_TOPICS)) };
+/**
+ * A series for each child of `parent`: what the alert says fell, in warm colours; what rose, in cool
+ * ones; then the commonest of the rest, which are faint if that leaves a story to stand out.
+ */
+function seriesOf(timeline, parent, alert) {
+  const children = childrenOf(eventsByTopic(timeline)).get(parent) ?? [];
+  const [fell, rose] = ["falling", "rising"].map((kind) =>
+    (alert?.[kind] ?? []).map((move) => move.topic).filter((topic) => children.includes(topic)),
+  );
+  const named = [...fell, ...rose];
+  const shown = [...new Set([...named, ...children])].slice(0, SHADES.length);
+  const free = new Set(SHADES);
+  const series = shown.map((topic) => {
+    const liked = fell.includes(topic) ? WARM : rose.includes(topic) ? COOL : [];
+    const shade = [...liked, ...SHADES].find((one) => free.delete(one));
+    return { name: leafOf(topic), topics: new Set([topic]), shade, faint: named.length && !named.includes(topic) };
+  });
+  const others = new Set(children.filter((topic) => !shown.includes(topic)));
+  const rest = { name: counted(others.size, "other"), topics: others, shade: "grey", faint: named.length };
+  return others.size ? [...series, rest] : series;
 }
 
 function drawShares(element, legend, timeline, parent, alerts, opened) {
@@ -87,24 +101,23 @@ function drawShares(element, legend, timeline, parent, alerts, opened) {
   const spans = timeline.map((slot) =>
     timed ? [Date.parse(slot.start), Date.parse(slot.end)] : [slot.first - 0.5, +slot.last + 0.5],
   );
-  const { shown, others } = chartedTopics(timeline, parent, opened);
-  const series = shown.map((topic, i) => [leafOf(topic), `series-${i}`, (name) => name === topic]);
-  if (others.size) series.push([counted(others.size, "other"), "series-other", (name) => others.has(name)]);
-
-  const traces = series.map(([name, shade, includes]) => {
-    const y = timeline.map((slot) => sum(slot.topics.filter((t) => includes(t.topic)).map((t) => t.share)));
+  const series = seriesOf(timeline, parent, opened);
+  const traces = series.map(({ name, topics, shade, faint }) => {
+    const y = timeline.map((slot) => sum(slot.topics.filter((t) => topics.has(t.topic)).map((t) => t.share)));
     return {
       type: "bar",
       x: spans.map(([start, end]) => (timed ? iso((start + end) / 2) : (start + end) / 2)),
       y,
       width: spans.map(([start, end]) => end - start),
-      marker: { color: colour(shade), line: { color: colour("card"), width: 1 } },
+      marker: { color: colour(shade), opacity: faint ? FAINT : 1, line: { color: colour("card"), width: 1 } },
       hovertext: y.map((share, i) => `<b>${asText(name.slice(0, 60))}</b> ${asText(percent(share))}<br>${slotName(timeline[i])}`),
       hoverinfo: "text",
     };
   });
   legend.replaceChildren(
-    ...series.map(([name, shade]) => h("li", h("i", { style: `background: var(--${shade})` }), h("bdi", name))),
+    ...series.map(({ name, shade, faint }) =>
+      h("li", h("i", { style: `background: var(--${shade}); opacity: ${faint ? FAINT : 1}` }), h("bdi", name)),
+    ),
   );
   const marks = timed ? alerts.map((alert) => alertMarks(alert, alert === opened)) : [];
   const range = [spans[0][0], spans.at(-1)[1]];

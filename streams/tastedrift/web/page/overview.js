@@ -40,14 +40,11 @@ function story({ users, changes }, when, log) {
 }
 
 function totals(overview, log) {
-  const rate = (1000 * overview.alerts) / overview.events;
+  const chance = Math.ceil((overview.events * overview.false_alerts_per_1000) / 1000);
   return figures(
     ["Events", number(overview.events)],
     ["Alerts", number(overview.alerts)],
-    overview.events && [
-      "Alerts per 1,000 events",
-      [number(+rate.toPrecision(2)), h("small", ` up to ${overview.false_alerts_per_1000} by chance`)],
-    ],
+    overview.alerts && ["Expected if nobody changed", `up to ${number(chance)}`],
     log?.refused && ["Rows refused", number(log.refused)],
     overview.event_time && (log ? ["Log", `${day(log.from)} to ${day(overview.event_time)}`] : ["Latest event", day(overview.event_time)]),
   );
@@ -74,7 +71,10 @@ function trendsCard({ topics }) {
 
 function alertsCard({ recent, alerts }) {
   const row = (alert) => {
-    const moves = ["falling", "rising"].flatMap((kind) => alert[kind].slice(0, 2).map((move) => chip(move.topic, kind)));
+    const moves = ["falling", "rising"].flatMap((kind) => {
+      const topics = alert[kind].map((move) => move.topic);
+      return topics.filter((topic) => !topics.includes(parentOf(topic))).slice(0, 2).map((topic) => chip(topic, kind));
+    });
     return h("li", h("a", { href: linkTo(alert.user_id, alert), title: alert.summary },
       h("bdi.name", alert.user_id),
       h("span.chips", moves.length ? moves : h("span.note", "a shift with no one topic behind it")),

@@ -2,7 +2,7 @@
 
 function userPage({ profile, timeline, alerts }, alertId) {
   const opened = alerts.find((alert) => alert.id === alertId) ?? alerts[0];
-  const interests = (list) => h("span.chips", list.map((one) => chip(`${one.topic} ${percent(one.share)}`)));
+  const interests = (list) => h("span.chips", list.map((one) => h("span.chip", { title: one.topic }, h("b", percent(one.share)), " ", h("bdi", one.topic))));
   const lists = [["Now", profile.primary], ["Long term", profile.primary_long_term], ["Predicted", profile.predicted]];
   return [
     h("section.lead",
@@ -76,6 +76,7 @@ function sharesCard(timeline, alerts, opened) {
   draw(0);
   const notes = [
     "Each topic's share of this user's interest.",
+    opened?.rising.length + opened?.falling.length > 0 && "Those that the alert names stand out.",
     timeline.some((slot) => slot.first !== slot.last) && "Older periods are kept together, as wider bars.",
     timeline[0].start === null && "Periods are counted in transactions and have no dates to mark alerts by.",
   ];
