@@ -38,6 +38,8 @@ def _operations() -> dashboard.Dashboard:
     refused = f"sum({_rate('dead_letters_total')})"
     share_refused = f"{refused} / clamp_min({refused} + sum({_rate('events_total')}), 1e-9)"
     not_ready = f'count(up{{job="$job"}}) - (sum({_of("ready")}) or vector(0))'
+    event_time = f"max by (partition) ({_of('event_time_seconds')})"
+    cpu = 'rate(process_cpu_seconds_total{job="$job"}[$__rate_interval])'
     lag = {"{{partition}}": f"max by (partition) ({_of('lag_records')})"}
     return _board(
         "Operations",
@@ -90,7 +92,7 @@ def _operations() -> dashboard.Dashboard:
                 ),
                 _graph(
                     "Event time behind the clock",
-                    {"{{partition}}": f"time() - max by (partition) ({_of('event_time_seconds')})"},
+                    {"{{partition}}": f"time() - {event_time}"},
                     "s",
                 ),
             ],
@@ -125,9 +127,7 @@ def _operations() -> dashboard.Dashboard:
             "Workers": [
                 _graph(
                     "CPU, in cores",
-                    {
-                        "{{instance}}": 'rate(process_cpu_seconds_total{job="$job"}[$__rate_interval])'
-                    },
+                    {"{{instance}}": cpu},
                 ),
                 _graph(
                     "Memory", {"{{instance}}": 'process_resident_memory_bytes{job="$job"}'}, "bytes"
@@ -143,6 +143,7 @@ def _interests() -> dashboard.Dashboard:
         selected = _of("turning_users", f'direction="{direction}"')
         return f"sort_desc(topk(10, sum by (topic) ({selected})))"
 
+    applied = _of("events_total", _APPLIED)
     alerts, events = _rate("drift_alerts_total"), _rate("events_total", _APPLIED)
     latest = f"Users, in each worker's latest {RECENT} alerts."
     return _board(
@@ -152,7 +153,7 @@ def _interests() -> dashboard.Dashboard:
                 _figure("Users", f"sum({_of('users')})"),
                 _figure(
                     "Events",
-                    f"sum(increase({_of('events_total', _APPLIED)}[$__range]))",
+                    f"sum(increase({applied}[$__range]))",
                     "In the time shown.",
                 ),
                 _figure(

@@ -29,7 +29,7 @@ groups:
 
       - alert: TastedriftLagGrowing
         expr: >-
-          deriv(sum by (job) (tastedrift_lag_records)[10m:15s]) > 0
+          deriv(sum by (job) (tastedrift_lag_records)[10m:5s]) > 0
           and max by (job) (tastedrift_lag_seconds) > 60
         for: 10m
         labels: {severity: warning}

@@ -13,7 +13,9 @@ from tastedrift.cli import options
 @click.option(
     "--state", metavar="DIR", help="This worker's own folder.  [default: tastedrift-state]"
 )
-@click.option("--port", type=int, metavar="N", help="For /metrics and /health.  [default: 6066]")
+@click.option(
+    "--port", type=int, metavar="N", help="For the explorer, API and metrics.  [default: 6066]"
+)
 @options.partitions
 @options.catalog
 @options.model
@@ -38,5 +40,5 @@ def command(catalog: Path | None, **given: Any) -> None:
     if catalog:
         from tastedrift.files.catalog import read_catalog
 
-        items = read_catalog(catalog).whole().records
+        items = read_catalog(catalog, settings).whole().records
     run_worker(settings, items)
