@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -14,6 +15,7 @@ import rocksdict
 from tastedrift.errors import TastedriftError
 
 _POSITION_KEY = b"@"
+_PAGE = 500
 _CACHE_BYTES = 128 << 20
 _WRITE_BUFFER_BYTES = 128 << 20  # for all partitions; each may have a second while it flushes
 _log = logging.getLogger(__name__)
@@ -35,6 +37,7 @@ class Disk:
     def __init__(self, path: Path, changelog_id: str, options: rocksdict.Options) -> None:
         self.path, self._changelog_id, self._options = path, changelog_id, options
         self._position = _Position(changelog_id, 0, 0)
+        self._reading = threading.Lock()  # so that a look-up's thread cannot keep it from closing
         try:
             self._open()
         except (CorruptState, TastedriftError) as error:
@@ -57,18 +60,15 @@ class Disk:
         self._open()
 
     def get_many(self, keys: list[bytes]) -> list[bytes | None]:
-        with self._errors():
+        with self._reading, self._errors():
             values: list[bytes | None] = self._db.get(keys)  # type: ignore[arg-type,assignment]
             return values
 
     def scan(self, prefix: bytes) -> Iterator[tuple[bytes, bytes]]:
-        with self._errors():
-            cursor = self._db.iter()
-            cursor.seek(prefix)
-            while cursor.valid() and (key := cursor.key()).startswith(prefix):
-                yield key, cursor.value()
-                cursor.next()
-            cursor.status()
+        start = prefix
+        while page := self._page(prefix, start):
+            yield from page
+            start = page[-1][0] + b"\0"
 
     def write(
         self, records: Iterable[tuple[bytes, bytes | None]], offset: int, current: bool
@@ -90,10 +90,28 @@ class Disk:
 
     def close(self) -> None:
         # What a failed flush leaves out is still in the changelog.
-        with suppress(AttributeError, CorruptState, TastedriftError), self._errors():
+        with self._reading, suppress(AttributeError, CorruptState, TastedriftError), self._errors():
             db = self._db
             del self._db
             db.close()
+
+    def _page(self, prefix: bytes, start: bytes) -> list[tuple[bytes, bytes]]:
+        page: list[tuple[bytes, bytes]] = []
+        with self._reading, self._errors():
+            cursor = self._db.iter()
+            try:
+                cursor.seek(start)
+                while (
+                    len(page) < _PAGE
+                    and cursor.valid()
+                    and (key := cursor.key()).startswith(prefix)
+                ):
+                    page.append((key, cursor.value()))
+                    cursor.next()
+                cursor.status()
+            finally:
+                del cursor  # in a traceback it would keep the files locked, and `wipe` would fail
+        return page
 
     def _open(self) -> None:
         with self._errors():
