@@ -208,6 +208,8 @@ def test_a_date_far_down_the_column_settles_those_above(save, monkeypatch):
          {"fields": {"user_id": "who"}}, 9),
         ("user,time,date,topic\nu,95,2024-01-01,A", "'time' and 'date' .* --field time=",
          {"fields": {"time": "date"}}, 1_704_067_200),
+        ("user;ts;genres\nu;9;A, B\nu;9;B, C\nu;9;C, A", "--topic-separator ','",
+         {"topic_separator": "|"}, 9),
         ("u,9,A", "no column for user_id",
          {"fields": {"user_id": "1", "time": "2", "topics": "3"}}, 9),
         ("user,ts,topic,rating\n" + "u,9,A,8\nu,9,A,10\nu,9,A,2\n" * 2, "--rating-max 10",
@@ -277,6 +279,10 @@ def test_quotes_in_tab_separated_text_swallow_no_rows(save):
 
 def test_records_in_an_array_are_refused_by_their_lines(save):
     assert read(save(json.dumps([*objects(), {"user_id": "u"}], indent=1)))[1] == [(23, "invalid")]
+
+
+def test_our_own_format_is_taken_for_no_preset(save):
+    assert read(save(lines(one | {"specversion": 2} for one in objects()))) == (CLEAN, [])
 
 
 def test_ids_that_pandas_saved_as_floats_are_whole_again(save):

@@ -35,6 +35,7 @@ _READING = (
         type=click.Choice(get_args(TimeFormat)),
         help="For times that could be read in two ways.",
     ),
+    click.option("--topic-separator", metavar="SIGN", help="Between topics.  [default: |]"),
     click.option("--encoding", metavar="NAME", help="Of text files.  [default: utf-8]"),
     click.option("--sheet", metavar="NAME", help="The log's sheet in a workbook."),
 )

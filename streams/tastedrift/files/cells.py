@@ -4,6 +4,7 @@ import ast
 import csv
 import re
 import warnings
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -15,6 +16,7 @@ from tastedrift.errors import TastedriftError
 from tastedrift.records import limits
 from tastedrift.records.mapping import Column, Columns, Mapping
 from tastedrift.records.paths import paths_in
+from tastedrift.records.refusals import quoted
 
 _EMPTY = frozenset({"", "NULL", "null", "\\N", "NaN", "N/A", "#N/A", "<NA>"})
 _NO_NUMBER = frozenset({"NA", "na", "n/a", "nan", "None", "-", "–", "—"})
@@ -28,7 +30,7 @@ def read_cells(
     column_named: Callable[[str], Column | None],
     is_text: Callable[[str], bool] = lambda _: True,
 ) -> Columns:
-    """Raises TastedriftError for numbers whose digits a spreadsheet has cut off."""
+    """Raises TastedriftError for cells that would be misread."""
     uses = {
         path[0]: name if len(path) == 1 else "nested"
         for name, source in reversed(mapping.sources.items())
@@ -43,7 +45,10 @@ def read_cells(
         cells = list(map(str.strip, cells))
         if uses[name] == "topics" and name.strip().endswith(":token_seq"):
             return _tokens(cells)
-        return _values(name, uses[name], cells, is_log)
+        values = _values(name, uses[name], cells, is_log)
+        if uses[name] == "topics" and not mapping.settings.topic_separator:
+            _check_separator(name, {value for value in values if type(value) is str})
+        return values
 
     return mapping.columns(cleaned)
 
@@ -78,6 +83,20 @@ def _values(name: str, field: str, cells: list[str], is_log: bool) -> Column:
         nested = (cell for cell in distinct if cell[0] + cell[-1] in ("[]", "{}"))
         changes |= {cell: _nested(cell, field) for cell in nested}
     return list(map(changes.get, cells, cells)) if changes else cells
+
+
+def _check_separator(name: str, cells: set[str]) -> None:
+    """A comma may be part of a name. It is in doubt if the parts turn up in other cells too."""
+    for sign in () if any("|" in cell for cell in cells) else ",;":
+        parts = {cell: {part.strip() for part in cell.split(sign)} - {""} for cell in cells}
+        seen = Counter(part for some in parts.values() for part in some)
+        several = [cell for cell in cells if len(parts[cell]) > 1]
+        lists = [cell for cell in several if sum(seen[part] > 1 for part in parts[cell]) > 1]
+        if 2 * len(lists) > len(several):
+            raise TastedriftError(
+                f"{quoted(min(lists))} in column {name!r} could be one topic or several; "
+                f"pass --topic-separator '{sign}' for several, or '|' for one"
+            )
 
 
 def _number(cell: str) -> float | str | None:

@@ -31,7 +31,7 @@ Texts = tuple[Sequence[int], list[bytes]]
 
 def is_json(file: Opened, encoding: str) -> bool:
     start = _start(file, encoding)
-    by_name = {".jsonl", ".ndjson"} & {suffix.lower() for suffix in file.path.suffixes}
+    by_name = {".json", ".jsonl", ".ndjson"} & {suffix.lower() for suffix in file.path.suffixes}
     return start.lstrip().startswith(b"{") or bool(_ARRAY.match(start) or by_name)
 
 
@@ -67,7 +67,7 @@ def read_documents(file: Opened, shape: Shape, settings: InputSettings) -> Itera
 
 def _our_own(shape: Shape, names: list[Path], settings: InputSettings) -> Mapping | None:
     """The mapping, if it would leave the records as they are."""
-    if settings.event_types or settings.time_format or settings.topic_separator != "|":
+    if settings.event_types or settings.time_format or settings.topic_separator:
         return None
     with suppress(MissingField):
         mapping = find_mapping(shape, names, settings, all_names=False)
@@ -89,7 +89,8 @@ def _texts(file: Opened, shape: Shape, encoding: str) -> Iterator[Texts]:
         raise TastedriftError(f"the file is not UTF-8 text; {NOT_TEXT}")
     first_line, _, others = start.strip().partition(b"\n")
     one_line = not others and _WRAPPED.search(first_line)
-    if _ARRAY.match(start) or first_line.strip() == b"{" or one_line:
+    is_array = _ARRAY.match(start) and not (others and first_line.rstrip().endswith(b"]"))
+    if is_array or first_line.strip() == b"{" or one_line:
         lines, texts = _whole(b"".join(blocks), shape)
         for at in range(0, len(texts), _AT_ONCE):
             yield lines[at : at + _AT_ONCE], texts[at : at + _AT_ONCE]

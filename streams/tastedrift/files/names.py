@@ -51,6 +51,8 @@ class Shape:
         if name := getattr(settings, f"{self.prefix}preset"):
             return self.presets[name]
         present = set(keys)
+        if self is LOG and present >= set(self.required):  # our own format
+            return None
         marked = (p for p in self.presets.values() if any(mark <= present for mark in p.marks))
         return next(marked, None)
 

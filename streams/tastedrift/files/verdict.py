@@ -6,6 +6,7 @@ from tastedrift.errors import TastedriftError
 from tastedrift.records.summary import Summary
 
 _MANY_ALIKE, _MANY = 20, 100
+_NO_CATALOG = "pass --catalog, or name the column of topics with --field topics=COLUMN"
 
 
 def check_outcome(log: Path | str, summary: Summary, has_topics: bool, has_catalog: bool) -> None:
@@ -23,13 +24,13 @@ def check_outcome(log: Path | str, summary: Summary, has_topics: bool, has_catal
             share = f"{refused.total():,} of the {rows:,} rows" if summary.used else "every row"
             hint = ""
             if reason == "unknown-item":
-                hint = "; are its ids the catalog's?" if has_catalog else "; pass --catalog"
+                hint = "; are its ids the catalog's?" if has_catalog else f"; {_NO_CATALOG}"
             verb = "were" if summary.used else "was"
             raise TastedriftError(f"{share} of {log} {verb} refused: {summary.main_cause}{hint}")
     if summary.applied and not has_topics:
         way_out = (
             "name the catalog's column of topics with --item-field topics=COLUMN"
             if has_catalog
-            else "pass --catalog, or name the column of topics with --field topics=COLUMN"
+            else _NO_CATALOG
         )
         raise TastedriftError(f"no event of {log} has a topic; {way_out}")

@@ -148,7 +148,7 @@ class Mapping:
     ) -> Column | None:
         if not (parts := list(filter(None, map(follow, joined)))):
             return None
-        separator = self.settings.topic_separator
+        separator = self.settings.topic_separator or "|"
         if len(parts) == 1:
             return _tidy(name, parts[0], separator)
         if name == "topics":

@@ -47,8 +47,8 @@ class InputSettings:
         about('Where each field of an item is, as in `{ topics = "aisle > shelf" }`.'),
     ] = field(default_factory=dict)
     topic_separator: Annotated[
-        str, about("What stands between several topics in one text.", min_length=1)
-    ] = "|"
+        str, about("What stands between several topics in one text. Unset: a vertical bar.")
+    ] = ""
     time_format: Annotated[
         TimeFormat | None,
         about(
