@@ -16,7 +16,7 @@ from tests.support.commands import COMMAND, read_lines, refusal, write_lines
 ROWS = [
     {"user_id": n % 3, "time": 1_700_000_000 + n * 10**6, "topics": "AB"[n // 6]} for n in range(12)
 ]
-OUTPUTS = {"profiles", "drift-events", "drift-alerts", "dead-letters"}
+OUTPUTS = {"profiles", "drift-events", "drift-alerts", "dead-letters", "report.html"}
 
 
 @pytest.fixture
@@ -51,7 +51,7 @@ def test_a_ratings_file_gives_what_the_engine_gives_in_either_format(command, ra
     assert f"{len(ratings.interactions()):,}" in printed
 
     command("run", ratings.log, "--catalog", ratings.catalog, "--out", "b", "--format", "parquet")
-    assert not list((tmp_path / "b").glob("*.jsonl"))
+    assert {path.suffix for path in (tmp_path / "b").iterdir()} == {".parquet", ".html"}
     for table in (tmp_path / "b").glob("*.parquet"):
         kinds = {str(kind) for kind in duckdb.read_parquet(str(table)).types}
         assert kinds <= {"VARCHAR", "BIGINT", "DOUBLE", "BOOLEAN", "TIMESTAMP WITH TIME ZONE"}

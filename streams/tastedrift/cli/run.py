@@ -32,7 +32,7 @@ def command(out: Path, form: str, fit: bool, **given: Any) -> None:
 
     LOG is files, a folder or -, in CSV, JSON, Parquet or xlsx and in any order, with a user, a
     time, and an item or topics; `tastedrift check` shows how it is read. The folder gets
-    profiles.jsonl, drift-events.jsonl, drift-alerts.jsonl and dead-letters.jsonl.
+    report.html, profiles.jsonl, drift-events.jsonl, drift-alerts.jsonl and dead-letters.jsonl.
 
     \b
     Example:
@@ -65,3 +65,4 @@ def command(out: Path, form: str, fit: bool, **given: Any) -> None:
     )
     click.echo(f"Ran {rows.path}{others}; the results are in {out}")
     show_summary(summary)
+    click.echo(f"Open {out / 'report.html'} to explore them")

@@ -19,6 +19,7 @@ from tastedrift.records.items import Catalog
 from tastedrift.records.outputs import DriftAlert, DriftEvent, Profile
 from tastedrift.records.summary import Summary
 from tastedrift.settings import Settings
+from tastedrift.web.report import Report
 
 _OUTPUTS = {  # with each one's shape, and the fields that a row of its lists repeats
     "profiles": (Profile, ("user_id",)),
@@ -56,6 +57,7 @@ def _run(
 ) -> Summary:
     engine = LocalEngine(settings, items.catalog if items else Catalog(), MemoryStore())
     summary = Summary(Counter(passed_over=log.passed_over), log.span)
+    report = Report()
     with ExitStack() as files:
         profiles, drift_events, drift_alerts, dead_letters = (
             files.enter_context((folder / f"{name}.jsonl").open("wb")) for name in _OUTPUTS
@@ -74,12 +76,14 @@ def _run(
                 _write(drift_events, [event for _, event in results.drift_events])
                 _write(drift_alerts, [alert for _, alert in results.drift_alerts])
                 summary.counts.update(results.counts)
+                report.note(results)
             refuse(log.refusals(rows, batch.sorted_refusals()))
             on_progress((done := done + len(rows.record)) / len(log))
         has_topics = any(engine.store.scan(TOPIC_NAMES))
         check_outcome(log.path, summary, has_topics, items is not None)
         refuse(items.broken if items else [])
         _write(profiles, engine.partition.all_profiles())
+    report.write(folder / "report.html", log.path.name, engine, summary)
     return summary
 
 
