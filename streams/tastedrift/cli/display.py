@@ -49,6 +49,8 @@ def show_summary(summary: Summary) -> None:
         _row("repeats", counts["duplicate"], "of an event_id, counted once")
     if counts["forget"] or counts["forgotten"]:
         _row("forgets", counts["forget"], f"and {counts['forgotten']:,} older events ignored")
+    if counts["passed_over"]:
+        _row("passed over", counts["passed_over"], "records that are no interactions")
     _row("refused", refused.total())
     for reason, count in refused.most_common():
         example = summary.examples.get(reason)
