@@ -11,13 +11,16 @@ import msgspec
 import orjson
 
 from tastedrift.engine.local import LocalEngine
+from tastedrift.engine.ranking import Ranker
 from tastedrift.engine.store import MemoryStore
 from tastedrift.errors import TastedriftError
 from tastedrift.files.replace import replacing_in
+from tastedrift.records.attributes import Attributes
 from tastedrift.records.dead_letters import DeadLetter, dead_letter
 from tastedrift.records.interactions import Batch, decode_interactions
 from tastedrift.records.items import Catalog
 from tastedrift.records.outputs import DriftAlert, DriftEvent, Profile, Slot, Span
+from tastedrift.records.rankings import Ranking, read_candidates
 from tastedrift.records.refusals import Refusal
 from tastedrift.records.times import from_seconds, parse_time
 from tastedrift.settings import Settings
@@ -40,6 +43,7 @@ class Outputs:
 class _Saved(msgspec.Struct, tag="tastedrift.Engine"):
     records: dict[bytes, bytes]
     catalog: dict[str, tuple[str, ...]]
+    attributes: dict[str, Attributes]
 
 
 class Engine:
@@ -59,6 +63,7 @@ class Engine:
             named["model"] = str(named["model"])
         self.settings = Settings.of(asdict(settings) | named if settings else named)
         self._engine = LocalEngine(self.settings, Catalog(), MemoryStore())
+        self._ranker = Ranker(self.settings, self._engine.catalog)
         if catalog is not None:
             self.add_items(catalog)
 
@@ -124,9 +129,20 @@ class Engine:
         """The user's last five alerts, oldest first."""
         return [orjson.loads(alert) for alert in self._engine.partition.alerts(str(user_id))]
 
+    def rank(self, user_id: str | int, candidates: Iterable[str | int]) -> Ranking:
+        """Up to 1,000 items in the user's order, best first, with the reasons. Changes nothing."""
+        if isinstance(candidates, str | bytes) or not isinstance(candidates, Iterable):
+            raise TastedriftError("candidates must be a list of item ids")
+        try:
+            items = read_candidates(_encode({"items": list(candidates)}))
+        except Refusal as refusal:
+            raise TastedriftError(f"candidates: {refusal}") from None
+        return self._ranker.rank(self._engine.partition, str(user_id), items)
+
     def save(self, path: str | Path) -> None:
         """Write the users' state and the catalog to one file."""
-        saved = _Saved(self._engine.store.records, self._engine.catalog.topics)
+        catalog = self._engine.catalog
+        saved = _Saved(self._engine.store.records, catalog.topics, catalog.attributes)
         with replacing_in(Path(path).parent) as folder:
             (folder / Path(path).name).write_bytes(msgspec.msgpack.encode(saved))
 
@@ -138,8 +154,9 @@ class Engine:
         except msgspec.DecodeError as error:
             raise TastedriftError(f"{path} is not a saved engine: {error}") from None
         engine = cls(None, settings, **named)
-        engine._engine = LocalEngine(engine.settings, Catalog(), MemoryStore(saved.records))
-        engine._engine.catalog.topics.update(saved.catalog)
+        catalog = engine._engine.catalog
+        catalog.topics, catalog.attributes = saved.catalog, saved.attributes
+        engine._engine = LocalEngine(engine.settings, catalog, MemoryStore(saved.records))
         return engine
 
     def _run(self, batch: Batch, until: int = 0) -> Outputs:

@@ -16,6 +16,7 @@ import msgspec
 from tastedrift.errors import TastedriftError
 from tastedrift.models.alerts.settings import AlertSettings
 from tastedrift.models.lifecycle.settings import LifecycleSettings
+from tastedrift.models.preferences.settings import PreferenceSettings
 from tastedrift.models.tree.settings import TreeSettings
 from tastedrift.records import limits
 from tastedrift.records.setting import Duration, about
@@ -117,6 +118,7 @@ class Settings(
     WorkerSettings,
     ClusterSettings,
     UserSettings,
+    PreferenceSettings,
     AlertSettings,
     LifecycleSettings,
     TreeSettings,
@@ -128,6 +130,7 @@ class Settings(
         for setting in fields(self):
             value = _checked(setting.name, setting.type, getattr(self, setting.name))
             object.__setattr__(self, setting.name, value)
+        self.check_preferences()
         try:
             ZoneInfo(self.timezone)
         except (ZoneInfoNotFoundError, ValueError, OSError):

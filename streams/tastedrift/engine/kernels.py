@@ -20,6 +20,9 @@ from tastedrift.models.output import (
     put_integer,
     put_user_and_time,
 )
+from tastedrift.models.preferences import state as preferences
+from tastedrift.models.preferences.profile import count_choice, put_preferences
+from tastedrift.models.preferences.state import NO_CHOICES, Choices
 from tastedrift.models.topic_tree import TopicTree
 from tastedrift.models.tree import periods
 from tastedrift.models.tree import state as tree
@@ -43,6 +46,7 @@ RULES = record(
     tree=tree.RULES,
     lifecycle=stages.RULES,
     alerts=alerts.RULES,
+    preferences=preferences.RULES,
     event_id_window="i8",
     expire_after="i8",
 )
@@ -81,6 +85,7 @@ class Events(NamedTuple):
     order: Rows  # rows grouped by user
     topics: Rows
     items: Rows
+    choices: Choices = NO_CHOICES
 
 
 def make_rules(settings: Settings) -> Record:
@@ -89,6 +94,7 @@ def make_rules(settings: Settings) -> Record:
         tree=tree.make_rules(settings, settings.fitted),
         lifecycle=stages.make_rules(settings, settings.fitted),
         alerts=alerts.make_rules(settings.fitted, settings.false_alerts_per_1000),
+        preferences=preferences.make_rules(settings),
         event_id_window=settings.event_id_window,
         expire_after=parse_duration(settings.expire_after),
     )
@@ -149,6 +155,10 @@ def run_people(
                 )
             elif counts:
                 _apply(out, work, rules, topics, calendar, vectors, person, event, events)
+                if event.chosen_count and event.weight:
+                    count_choice(
+                        out, work.user, work.preferences, rules.preferences, events.choices, event
+                    )
             elif not more:
                 person.done = True
                 break
@@ -267,6 +277,7 @@ def _put_profile(
         ratings.put_usual_rating(out, work.liking)
         put_tree(out, work.tree, work.liking, rules.tree, topics)
         stages.put_lifecycle(out, work.lifecycle, topics)
+        put_preferences(out, work.preferences, rules.preferences.scale)
         put(out, b"}")
     end_piece(out, Piece.PROFILE.value, 0)
 

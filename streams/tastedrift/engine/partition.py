@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from tastedrift.engine import store as keys
+from tastedrift.engine.choice_table import ChoiceTable
 from tastedrift.engine.columns import NO_EVENTS, to_columns
 from tastedrift.engine.item_rows import ItemRows
 from tastedrift.engine.kernels import PERSON, TASK, Events, Outcome, make_rules
@@ -21,6 +22,7 @@ from tastedrift.models.kernel import blank
 from tastedrift.models.tree.calendar import make_calendar, place_in_periods
 from tastedrift.records.interactions import Batch
 from tastedrift.records.items import Catalog
+from tastedrift.records.summary import CHOICES, SHOWN
 from tastedrift.records.times import NEVER, parse_duration
 from tastedrift.settings import Settings
 
@@ -52,6 +54,7 @@ class Partition:
         self._grace = parse_duration(settings.grace)
         self._topics = TopicTable(store, catalog, settings.fitted)
         self._items = ItemRows(settings.fitted)
+        self._choices = ChoiceTable(settings, catalog)
         self._wake_lists = WakeLists(store)
 
     def has_work(self, hold: int = NEVER) -> bool:
@@ -77,6 +80,7 @@ class Partition:
         events, users, people = to_columns(
             batch, self._settings, self._topics, self._items, replayed
         )
+        events = events._replace(choices=self._choices.resolve(batch.events, events.rows))
         if len(times := events.rows["time"]):
             latest = np.maximum(np.maximum.accumulate(times), header.latest)
             events.rows["clock"] = np.maximum(np.minimum(latest, hold), header.clock)
@@ -107,6 +111,10 @@ class Partition:
     def describe(self, user: str, periods: int = 0) -> bytes | None:
         """A user's profile, or with `periods` their interests over that many; None if unknown."""
         return self._describe(user_hashes([user]), window=periods).get(user)
+
+    def current(self, user: str) -> bytes | None:
+        """The user's current record, as it is stored."""
+        return self._store.get_many([keys.CURRENT + user_hashes([user])[0]])[0]
 
     def timeline(self, user: str) -> bytes | None:
         """A JSON list of the user's `Slot`s, oldest first; None if they are unknown."""
@@ -172,4 +180,7 @@ def _open_header(stored: bytes | None, settings: Settings) -> Header:
 def _with_outcomes(results: Results, events: Events) -> Results:
     outcomes = np.bincount(events.rows["outcome"][events.order], minlength=len(Outcome)).tolist()
     results.counts.update({outcome.name.lower(): outcomes[outcome] for outcome in Outcome})
+    if len(events.choices.listed):
+        results.counts[SHOWN] += int(np.count_nonzero(events.rows["shown_count"][events.order]))
+        results.counts[CHOICES] += int(np.count_nonzero(events.rows["taught"]))
     return results

@@ -28,7 +28,8 @@ _RECORDS = {
     Piece.HISTORY: keys.HISTORY,
     Piece.EVENT_IDS: keys.EVENT_IDS,
 }
-_FINDINGS = (Piece.PERIOD_DRIFT, Piece.LIFECYCLE_DRIFT)
+_FINDINGS = (Piece.PERIOD_DRIFT, Piece.LIFECYCLE_DRIFT, Piece.PREFERENCE_DRIFT)
+_IS_FINDING = np.isin(np.arange(256), _FINDINGS)
 
 
 class _Scratch(threading.local):
@@ -38,7 +39,7 @@ class _Scratch(threading.local):
         self.work = self.work_bytes.view(WORKSPACE)[0]
 
 
-_scratch = _Scratch()
+scratch = _Scratch()
 
 
 @dataclass
@@ -79,9 +80,9 @@ class Rounds:
             while names:
                 stored = self._gather(names, ids, group, with_history, older_ids)
                 run_people(
-                    _scratch.out,
-                    _scratch.work,
-                    _scratch.work_bytes,
+                    scratch.out,
+                    scratch.work,
+                    scratch.work_bytes,
                     self.rules,
                     self.topics,
                     self.calendar,
@@ -132,7 +133,7 @@ class Rounds:
         return np.frombuffer(bytearray().join(filter(None, chain(*wanted.values()))), np.uint8)
 
     def _scatter(self, users: list[str], hashes: list[bytes], people: Rows) -> None:
-        out, results = _scratch.out, self.results
+        out, results = scratch.out, self.results
         pieces = out["pieces"]["rows"][: out["pieces"]["n"]]
         text, kinds = out["text"][: out["used"]].tobytes(), pieces["kind"]
         found = np.bincount(kinds, minlength=len(Piece)).tolist()
@@ -156,7 +157,7 @@ class Rounds:
         if found[Piece.PROFILE]:
             results.profiles |= {users[i]: text[a:b] for i, a, b in cut(kinds == Piece.PROFILE)}
         if any(found[kind] for kind in _FINDINGS):
-            findings = (kinds == Piece.PERIOD_DRIFT) | (kinds == Piece.LIFECYCLE_DRIFT)
+            findings = _IS_FINDING[kinds]
             results.drift_events += [(users[i], text[a:b]) for i, a, b in cut(findings)]
             self._orders.append(pieces["order"][findings])
             results.counts.update({kind.name.lower(): found[kind] for kind in _FINDINGS})

@@ -16,6 +16,7 @@ from tastedrift.models.alerts import state as alerts
 from tastedrift.models.kernel import Record, Rows, kernel, listing, record
 from tastedrift.models.lifecycle import stages
 from tastedrift.models.output import USER, copy_bytes, end_piece, put_byte, put_span
+from tastedrift.models.preferences import state as preferences
 from tastedrift.models.tree import state as tree
 from tastedrift.records import limits
 
@@ -36,6 +37,7 @@ WORKSPACE = record(
     lifecycle=stages.STATE,
     alerts=alerts.STATE,
     liking=ratings.STATE,
+    preferences=preferences.STATE,
 )
 
 
@@ -66,6 +68,8 @@ CURRENT_LAYOUT = _layout(
     "alerts.blocks",
     "alerts.counts",
     "liking",
+    "preferences.values",
+    "preferences.names",
 )
 HISTORY_LAYOUT = _layout("tree.slots", "tree.tallies", "tree.averages")
 EVENT_IDS_LAYOUT = _layout("older_ids")

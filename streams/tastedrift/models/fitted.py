@@ -30,6 +30,7 @@ class Figures(msgspec.Struct, frozen=True):
     learned_until: int = 0  # the time of the last event that shaped the vectors
     alpha: dict[str, float] = {}  # by `period_name`, since it holds for no other length
     patience: dict[Stage, int] = {}
+    bins: dict[str, tuple[float, ...]] = {}  # the edges between a numeric attribute's ranges
 
 
 class Names(msgspec.Struct, frozen=True):

@@ -21,6 +21,7 @@ class Piece(IntEnum):
     PERIOD_DRIFT = 5
     LIFECYCLE_DRIFT = 6
     ALERT = 7
+    PREFERENCE_DRIFT = 8
 
 
 # Writers do not check for room. The engine stops at `is_full`, and what the limits let one more

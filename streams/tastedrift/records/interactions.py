@@ -138,7 +138,9 @@ def _checked(
     doubtful = {
         row
         for row, event in enumerate(events)
-        if (not event.item_id and event.topics is None) or (event.rating or 0) > rating_max
+        if (not event.item_id and event.topics is None)
+        or (event.rating or 0) > rating_max
+        or (event.shown and event.item_id not in event.shown)
     }
     if times and (min(times) == NO_TIME or max(times) > horizon):
         doubtful.update(row for row, time in enumerate(times) if not 0 <= time <= horizon)
@@ -159,7 +161,16 @@ def _checked_time(event: Interaction, zone: tzinfo, rating_max: float, horizon: 
         raise Refusal("invalid", f"rating {event.rating:g} is above {rating_max = :g}")
     if event.item_id in (None, ()) and _has_no_other_clue(event):
         raise Refusal("invalid", "an interaction needs `item_id`, `topics` or `text`")
+    if event.shown and event.item_id is not None and event.type != FORGET:
+        _check_choice(event.item_id, event.shown)
     return time
+
+
+def _check_choice(chosen: Id | Ids, shown: Ids) -> None:
+    among = set(map(str, shown))
+    for item in chosen if isinstance(chosen, tuple) else (chosen,):
+        if str(item) not in among:
+            raise Refusal("invalid", f"the chosen item {quoted(item)} is not in `shown`")
 
 
 def decode_users(values: Sequence[bytes]) -> list[str | None]:

@@ -1,10 +1,11 @@
-"""Items, and the catalog that holds their topics."""
+"""Items, and the catalog that holds their topics and attributes."""
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import msgspec
 from msgspec import Meta
 
+from tastedrift.records.attributes import Attributes, clean_attributes
 from tastedrift.records.refusals import Id, decode
 from tastedrift.records.topics import Topics, with_ancestors
 
@@ -19,30 +20,43 @@ class Item(msgspec.Struct, gc=False):
     attributes: dict[str, str | int | float | bool | None] | None = None
 
 
+class Description(NamedTuple):
+    topics: tuple[str, ...]  # with their ancestors
+    attributes: Attributes
+
+
 _DECODER = msgspec.json.Decoder(Item, strict=False)
 
 
-def decode_item(value: bytes | None) -> tuple[str, tuple[str, ...]]:
-    """An item's id, and its topics with their ancestors. May raise Refusal."""
+def decode_item(value: bytes | None) -> tuple[str, Description]:
+    """An item's id, and what the catalog keeps of it. May raise Refusal."""
     item = decode(_DECODER, value)
-    return str(item.item_id), with_ancestors(item.topics or ())
+    return str(item.item_id), Description(
+        with_ancestors(item.topics or ()), clean_attributes(item.attributes)
+    )
 
 
 class Catalog:
-    """The topics of each item. `version` rises with each change, so that caches can follow."""
+    """What each item is. `version` rises with each change, so that caches can follow."""
 
     def __init__(self) -> None:
         self.topics: dict[str, tuple[str, ...]] = {}
+        self.attributes: dict[str, Attributes] = {}  # of the items that have any
         self.version = 0
 
     def put(self, value: bytes) -> str:
         """Add or replace an item, and return its id. May raise Refusal."""
-        item_id, topics = decode_item(value)
-        if self.topics.get(item_id) != topics:
+        item_id, (topics, attributes) = decode_item(value)
+        if self.topics.get(item_id) != topics or self.attributes.get(item_id, ()) != attributes:
             self.topics[item_id] = topics
+            if attributes:
+                self.attributes[item_id] = attributes
+            else:
+                self.attributes.pop(item_id, None)
             self.version += 1
         return item_id
 
     def delete(self, item_id: str) -> None:
         self.topics.pop(item_id, None)
+        self.attributes.pop(item_id, None)
         self.version += 1

@@ -7,6 +7,8 @@ TOPIC_NAME_BYTES = 500  # the full path, as JSON writes it
 TOPIC_DEPTH = 16
 LIST_LENGTH = 1_000  # of a basket, of `shown`, of `topics`
 EVENT_TOPICS = 1_000  # with their ancestors
+ITEM_ATTRIBUTES = 100
+ATTRIBUTE_BYTES = 160  # a name and its value together, as JSON writes them
 
 PERIOD_TOPICS = 5_000  # of one user, in the open period and in the prediction
 HISTORY_TALLIES = 20_000  # of one user, over all closed slots
@@ -15,5 +17,8 @@ RATED_TOPICS = 200
 PRIMARY_INTERESTS = 50
 EVENT_IDS = 100_000
 KEPT_ALERTS = 5
+PREFERENCE_VALUES = 256
+LABELS = 32
+LABEL_BYTES = 24
 
 MESSAGE_BYTES = 1_000_000

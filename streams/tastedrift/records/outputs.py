@@ -34,6 +34,9 @@ class Profile(TypedDict):
     primary_long_term: Annotated[list[Interest], Meta(description="As of the last close.")]
     predicted: Annotated[list[Interest], Meta(description="For the period after the last close.")]
     lifecycle: dict[str, Staged]
+    preferences: Annotated[
+        dict[str, dict[str, str]], Meta(description="By attribute and value, a label.")
+    ]
 
 
 class Finding(TypedDict):
@@ -66,7 +69,17 @@ class LifecycleDrift(Finding):
     changes: list[StageChange]
 
 
-DriftEvent = PeriodDrift | LifecycleDrift
+LabelChange = TypedDict("LabelChange", {"attribute": str, "value": str, "from": str, "to": str})
+
+
+class PreferenceDrift(Finding):
+    """One choice changed the labels of attribute values."""
+
+    kind: Literal["preference"]
+    changes: list[LabelChange]
+
+
+DriftEvent = PeriodDrift | LifecycleDrift | PreferenceDrift
 
 
 class Move(TypedDict):

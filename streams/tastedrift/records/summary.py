@@ -8,6 +8,7 @@ from tastedrift.records.refusals import Refusal
 REFUSED = "refused:"
 STAGE = "stage:"  # the net change in the number of users' topics at a stage of the lifecycle
 ALERTS = "alerts"
+SHOWN, CHOICES = "shown", "choices"  # events that have `shown`, and those that taught something
 APPLIED = ("in_order", "out_of_order", "late")
 OUTCOMES = (*APPLIED, "duplicate", "forget", "forgotten")
 
