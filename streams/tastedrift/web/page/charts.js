@@ -16,6 +16,7 @@ let chartLibrary;
 async function plot(element, traces, { xaxis, yaxis, ...layout }) {
   await (chartLibrary ??= source.loadChartLibrary());
   if (!element.isConnected) return;
+  const nticks = Math.ceil(element.clientWidth / 130);
   const axis = { fixedrange: true, zeroline: false, automargin: true, gridcolor: colour("line") };
   await Plotly.react(
     element,
@@ -27,7 +28,7 @@ async function plot(element, traces, { xaxis, yaxis, ...layout }) {
       font: { family: getComputedStyle(element).fontFamily, size: 12, color: colour("muted") },
       hoverlabel: { bgcolor: colour("card"), bordercolor: colour("line"), font: { color: colour("text") } },
       showlegend: false,
-      xaxis: { ...axis, showgrid: false, ticks: "outside", tickcolor: colour("line"), tickangle: 0, ...xaxis },
+      xaxis: { ...axis, showgrid: false, ticks: "outside", tickcolor: colour("line"), tickangle: 0, nticks, ...xaxis },
       yaxis: { ...axis, ticklabelstandoff: 6, ...yaxis },
       ...layout,
     },
@@ -67,7 +68,7 @@ function beganChart({ unit, bins, range }) {
     hoverinfo: "text",
   };
   const yaxis = { tickformat: ",d", ...(largest(trace.y) < 6 ? { dtick: 1 } : { nticks: 5 }) };
-  plot(element, [trace], { xaxis: { type: "date", range: range.map(iso), nticks: 6 }, yaxis }).catch(tell);
+  plot(element, [trace], { xaxis: { type: "date", range: range.map(iso) }, yaxis }).catch(tell);
   return element;
 }
 
@@ -124,7 +125,7 @@ function drawShares(element, legend, timeline, parent, alerts, opened) {
   plot(element, traces, {
     barmode: "stack",
     margin: { l: 0, r: 4, t: marks.length ? 30 : 8, b: 0 },
-    xaxis: timed ? { type: "date", range: range.map(iso), nticks: 8 } : { tickformat: "d", range },
+    xaxis: timed ? { type: "date", range: range.map(iso) } : { tickformat: "d", range },
     yaxis: { tickformat: ".0%", ...(parent ? { nticks: 5 } : { range: [0, 1], dtick: 0.25 }) },
     shapes: marks.flatMap((mark) => mark.shapes),
     annotations: marks.flatMap((mark) => mark.labels),
@@ -136,7 +137,7 @@ function alertMarks(alert, opened) {
   const color = colour(opened ? "text" : "muted");
   const marks = opened
     ? [[alert.since, "began", "right", "dot"], [alert.time, "alert", "left", "solid"]]
-    : [[alert.time, "▼", "center", "solid"]];
+    : [[alert.time, "◆", "center", "solid"]];
   return {
     shapes: marks.map(([x, , , dash]) => (
       { type: "line", x0: x, x1: x, yref: "paper", y0: 0, y1: opened ? 1.08 : 1, line: { color, width: 2, dash } }

@@ -77,6 +77,7 @@ function sharesCard(timeline, alerts, opened) {
   const notes = [
     "Each topic's share of this user's interest.",
     opened?.rising.length + opened?.falling.length > 0 && "Those that the alert names stand out.",
+    alerts.length > 1 && timeline[0].start !== null && "◆ marks another alert.",
     timeline.some((slot) => slot.first !== slot.last) && "Older periods are kept together, as wider bars.",
     timeline[0].start === null && "Periods are counted in transactions and have no dates to mark alerts by.",
   ];
