@@ -92,6 +92,15 @@ def _show(profile: Any, alerts: list[Any], interests: Any = None) -> None:
             named = ", ".join(topics[:_TOPICS_OF_A_STAGE]) + (f" and {more} more" * (more > 0))
             stages.append(f"{stage:<10}{printable(named)}")
     _section("Lifecycle", stages)
+    _section(
+        "Preferences",
+        [
+            printable(
+                f"{attribute}: " + ", ".join(f"{value} {label}" for value, label in labels.items())
+            )
+            for attribute, labels in profile["preferences"].items()
+        ],
+    )
     _section("Alerts", [f"{a['time'][:10]}  {printable(a['summary'])}" for a in alerts] or ["none"])
 
 

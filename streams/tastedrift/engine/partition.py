@@ -120,6 +120,14 @@ class Partition:
         """A JSON list of the user's `Slot`s, oldest first; None if they are unknown."""
         return self._describe(user_hashes([user]), timeline=True).get(user)
 
+    def describe_many(self, users: list[str], timeline: bool = False) -> dict[str, bytes | None]:
+        """The profiles or the timelines of those who are known, for less than one by one."""
+        return self._describe(user_hashes(users), timeline=timeline)
+
+    def learn_topics(self) -> None:
+        """For an engine that only describes users, from a store that another engine writes."""
+        self._topics.learn(self._store)
+
     def alerts(self, user: str) -> list[bytes]:
         """The user's last few alerts as they were published, oldest first."""
         stored = self._store.get_many([keys.ALERTS + user_hashes([user])[0]])[0]

@@ -32,11 +32,15 @@ class TopicTable:
         self._numbers: dict[str, int] = {}
         self._nodes, self._text = bytearray(), bytearray()
         self._unsaved: list[str] = []
-        for _, names in store.scan(TOPIC_NAMES):
+        self.learn(store)
+        self._forget_runs()
+
+    def learn(self, store: Store) -> None:
+        """Take in the names that another table has saved since. This one must have none unsaved."""
+        while names := store.get_many([TOPIC_NAMES + len(self._numbers).to_bytes(4)])[0]:
             for name in msgspec.msgpack.decode(names):
                 self._add(name)
         self._unsaved.clear()
-        self._forget_runs()
 
     def tree(self) -> TopicTree:
         """A view, which must be dropped before the next `resolve`."""

@@ -1,8 +1,6 @@
 """Reading one user from a store that another thread is writing."""
 
-from collections.abc import Iterator
-
-import msgspec
+from collections.abc import Iterable
 
 from tastedrift.engine import store as keys
 from tastedrift.engine.partition import Partition
@@ -22,26 +20,20 @@ class Lookups:
     def __init__(self, store: Store, settings: Settings) -> None:
         self._store, self._settings = store, settings
         self._held: dict[bytes, bytes | None] = {}
-        self._topics = 0
         self._engine: Partition | None = None
 
     def at(self, user: str) -> Partition:
         """An engine that knows this user as of the last commit, until the next call."""
         (hash_,) = user_hashes([user])
-        more_topics = keys.TOPIC_NAMES + self._topics.to_bytes(4)
-        wanted = [*(prefix + hash_ for prefix in _OF_A_USER), keys.PARTITION, more_topics]
+        wanted = [prefix + hash_ for prefix in _OF_A_USER]
         self._held = dict(zip(wanted, self._store.get_many(wanted), strict=True))
-        # Topics are read after the user, so they include every one that the user has.
-        if self._engine is None or self._held[more_topics]:
-            self._engine, self._topics = None, 0
-            self._engine = Partition(self, self._settings, Catalog())
+        self._engine = self._engine or Partition(self, self._settings, Catalog())
+        self._engine.learn_topics()  # after the user was read, so that it has all of theirs
         return self._engine
 
     def get_many(self, keys: list[bytes]) -> list[bytes | None]:
-        return list(map(self._held.get, keys))
+        held = self._held
+        return [held[key] if key in held else self._store.get_many([key])[0] for key in keys]
 
-    def scan(self, prefix: bytes) -> Iterator[tuple[bytes, bytes]]:
-        for key, value in self._store.scan(prefix):
-            if prefix == keys.TOPIC_NAMES:
-                self._topics += len(msgspec.msgpack.decode(value))
-            yield key, value
+    def scan(self, prefix: bytes) -> Iterable[tuple[bytes, bytes]]:
+        return self._store.scan(prefix)

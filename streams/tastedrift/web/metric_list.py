@@ -32,7 +32,13 @@ METRICS = (
         "passed_over_records_total", "counter", "Records that the mapping says are no interactions."
     ),
     Metric("moved_records_total", "counter", "Records sent on to their user's partition."),
-    Metric("drift_events_total", "counter", "Drift events.", ("kind",), ("period", "lifecycle")),
+    Metric(
+        "drift_events_total",
+        "counter",
+        "Drift events.",
+        ("kind",),
+        ("period", "lifecycle", "preference"),
+    ),
     Metric("drift_alerts_total", "counter", "Drift alerts."),
     Metric(
         "transactions_total",

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 import orjson
@@ -21,6 +21,7 @@ MOST_USERS = 1_000
 _USERS_BYTES = 12_000_000  # before compression; this bounds the time that the report takes
 _PACKED_BYTES = (MOST_BYTES - 150_000) * 3 // 4  # what the page and base64 leave
 _LEVEL = 1
+_AT_ONCE = 50
 
 
 class Report:
@@ -54,18 +55,16 @@ class Report:
         """A line for each: those whose alerts are listed, others who changed, then the rest."""
         stored = engine.store.records.items()
         everyone = (user_id_in(value) for key, value in stored if key.startswith(keys.CURRENT))
-        seen: set[str] = set()
-        for user in chain(listed, self._alerts, everyone):
-            if len(seen) == MOST_USERS:
-                return
-            if user not in seen:
-                seen.add(user)
-                yield b'%s\t{"profile":%s,"timeline":%s,"alerts":[%s]}\n' % (
-                    orjson.dumps(user),
-                    engine.partition.describe(user) or b"null",
-                    engine.partition.timeline(user) or b"[]",
-                    b",".join(reversed(self._alerts.get(user, ()))),
-                )
+        candidates = chain(listed, islice(self._alerts, MOST_USERS), islice(everyone, MOST_USERS))
+        chosen = list(dict.fromkeys(candidates))[:MOST_USERS]
+        for start in range(0, len(chosen), _AT_ONCE):
+            users = chosen[start : start + _AT_ONCE]
+            profiles = engine.partition.describe_many(users)
+            timelines = engine.partition.describe_many(users, timeline=True)
+            for user in users:
+                alerts = b",".join(reversed(self._alerts.get(user, ())))
+                views = (orjson.dumps(user), profiles[user], timelines[user], alerts)
+                yield b'%s\t{"profile":%s,"timeline":%s,"alerts":[%s]}\n' % views
 
 
 def _pack(head: bytes, lines: Iterator[bytes], room: int) -> bytes:

@@ -26,6 +26,7 @@ function userPage({ profile, timeline, alerts }, alertId) {
         ),
       ),
     ] : card("No topics", "None of this user's events had a topic."),
+    preferencesCard(profile.preferences),
   ];
 }
 
@@ -116,4 +117,12 @@ function lifecycleCard(lifecycle) {
     return [h("dt", stageTitle(stage)), h("dd", inStage.length ? chips : h("span.note", "none"))];
   });
   return card("Lifecycle", null, h("dl.lists", rows));
+}
+
+function preferencesCard(preferences) {
+  const rows = Object.entries(preferences).map(([attribute, labels]) => {
+    const values = Object.entries(labels).map(([value, label]) => h("span.chip", h("bdi", value), ": ", h("b", label)));
+    return [h("dt", h("bdi", attribute)), h("dd", h("span.chips", values))];
+  });
+  return rows.length ? card("Preferences", "From what they chose among the items shown.", h("dl.lists", rows)) : null;
 }
