@@ -8,19 +8,23 @@ from pathlib import Path
 from deploy.kafka.broker import Broker
 from tests.faults.trial import BROKER_PROPERTIES, Trial
 from tests.support import data
+from tests.support.choices import choices
+
+LOGS = {"ratings": data.ratings, "choices": choices}
 
 parser = argparse.ArgumentParser(prog="python -m tests.faults", description=__doc__)
 parser.add_argument("seeds", type=int, nargs="+")
 parser.add_argument("--faults", type=int, default=20, help="for each seed (default: 20)")
+parser.add_argument("--log", choices=LOGS, default="ratings")
 options = parser.parse_args()
 sys.stdout.reconfigure(line_buffering=True)
-print(f"On {data.source()}")
+print(f"On {data.source() if options.log == 'ratings' else 'generated data'}")
 
 for seed in options.seeds:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         with Broker(folder / "kafka", properties=BROKER_PROPERTIES) as broker:
-            trial = Trial(broker, folder, data.ratings(folder), seed)
+            trial = Trial(broker, folder, LOGS[options.log](folder), seed)
             faults = trial.plan(options.faults)
             try:
                 verdict, aborted = trial.run(faults, lambda line: print(f"  {line}"))

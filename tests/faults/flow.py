@@ -33,7 +33,7 @@ class Flow:
     def wait_until_counted(self):
         """Raises TimeoutError unless as many events as are now sent get counted."""
         sent = max(self.sent, min(self._allowed, len(self._records)))
-        wait_for(lambda: sum(self._counted.copy().values()) >= sent, HANG_SECONDS)
+        wait_for(lambda: self._count() >= sent, HANG_SECONDS)
 
     def close(self):
         self._over.set()
@@ -41,9 +41,14 @@ class Flow:
             thread.join()
         self._producer.purge()
 
+    def _count(self):
+        return sum(self._counted.copy().values())
+
     def _feed(self):
         while not self._over.is_set():
-            self._allowed += EVENTS_A_SECOND // 20
+            # An outage on a slow machine must not use up the log that later faults need.
+            if self.sent - self._count() < 2 * EVENTS_A_SECOND:
+                self._allowed += EVENTS_A_SECOND // 20
             for record in self._records[self.sent : min(self._allowed, self.sent + 2_000)]:
                 topic = self._app.topic("interactions")
                 self._producer.produce(topic, json.dumps(record), record["user_id"])
