@@ -1,7 +1,9 @@
 """The engine for Python programs: records or a data frame in, the pipeline's outputs out."""
 
+import gc
 import time
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -46,6 +48,18 @@ class _Saved(msgspec.Struct, tag="tastedrift.Engine"):
     attributes: dict[str, Attributes]
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Records make no cycles, but very many objects for the collector to search."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 class Engine:
     """Keeps every user's state in memory. Use it from one thread at a time.
 
@@ -79,6 +93,7 @@ class Engine:
             except Refusal as refusal:
                 raise TastedriftError(f"item {index}: {refusal}") from None
 
+    @_collector_paused()
     def process(self, interactions: Records, *, sort: bool = True) -> Outputs:
         """Apply interactions in time order or, with `sort=False`, as they come, like the worker."""
         settings = self.settings
