@@ -107,5 +107,5 @@ class ChoiceTable(dict[str | int, int]):
         self._attributes: dict[str, int] = {}
         self.pairs: list[tuple[str, str]] = []
         self._values, self.tallies, self._text = _Growing(VALUE), _Growing(TALLY), _Growing("u1")
-        self._items, self._cells = _Growing(ITEM), _Growing("i4")
+        self._items, self._cells = _Growing(ITEM), _Growing("u4")
         self._items.add([(0, 0, 0)])

@@ -18,8 +18,8 @@ _MEMORY = 0.98  # of how well each noise has predicted
 _SLIPS = 0.05  # the share of choices that may be random, which bounds one choice's surprise
 _TOO_SURPRISED = 6.0  # in nats: a little more than two slips in a row
 _TIE = 1e-9
-_MARGIN = 0.03  # by how much another label must be nearer, on top of
-_MARGIN_DEVIATIONS = 0.5  # so many standard deviations of the value's position
+_MARGIN = 0.02  # by how much another label must be nearer, on top of
+_MARGIN_DEVIATIONS = 0.7  # so many standard deviations of the value's position
 
 
 @kernel
@@ -67,7 +67,7 @@ def place_values(state: Record, scale: Record) -> None:
         if group.values:
             group.centre /= group.values
             squares -= group.values * group.centre**2
-    stretch = scale.spread / math.sqrt(squares / max(values.n - groups, 1) + doubt / values.n)
+    stretch = scale.spread / math.sqrt(squares / (values.n - groups + 1) + doubt / values.n)
     for group in attributes[: values.n]:
         if group.values:
             level = (
@@ -94,10 +94,13 @@ def _weigh_options(state: Record) -> None:
         forecast.sharpness[beliefs] = 1 / math.sqrt(noise * noise + _DOUBT * doubt / options.n)
     for option in options.rows[: options.n]:
         for beliefs in range(BELIEFS):
-            worth = 0.0
-            for cell in range(option.start, option.end):
-                worth += np.float64(rows[state.cells[cell]].worth[beliefs])
-            option.odds[beliefs], forecast.best[beliefs] = worth, max(forecast.best[beliefs], worth)
+            option.odds[beliefs] = 0.0
+        for cell in range(option.start, option.end):
+            entry = rows[state.cells[cell]]
+            for beliefs in range(BELIEFS):
+                option.odds[beliefs] += entry.worth[beliefs]
+        for beliefs in range(BELIEFS):
+            forecast.best[beliefs] = max(forecast.best[beliefs], option.odds[beliefs])
 
 
 @kernel
@@ -111,11 +114,13 @@ def _expect(state: Record) -> None:
     for option in state.options.rows[: state.options.n]:
         for beliefs in range(BELIEFS):
             behind = option.odds[beliefs] - forecast.best[beliefs]
-            odds = math.exp(forecast.sharpness[beliefs] * behind)
+            odds = option.odds[beliefs] = math.exp(forecast.sharpness[beliefs] * behind)
             forecast.total[beliefs] += odds
             forecast.of_chosen[beliefs] += odds if option.chosen else 0.0
-            for cell in range(option.start, option.end):
-                notes[state.cells[cell]].odds[beliefs] += odds
+        for cell in range(option.start, option.end):
+            note = notes[state.cells[cell]]
+            for beliefs in range(BELIEFS):
+                note.odds[beliefs] += option.odds[beliefs]
 
 
 @kernel

@@ -67,7 +67,8 @@ def same_attribute(names: Rows, one: Record, other_names: Rows, other: Record) -
 @kernel
 def _take_values(state: Record, scale: Record, choices: Choices, option: Record) -> None:
     start = used = state.options.cells
-    for number in choices.cells[option.start : option.end]:
+    for cell in range(option.start, option.end):
+        number = choices.cells[cell]
         row = row_of(state, choices.values[number])
         if row == NONE:
             row = _admit(state, scale, choices.text, choices.values[number])

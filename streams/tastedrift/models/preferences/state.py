@@ -32,7 +32,7 @@ _NAME = {
 VALUE = record(
     **_NAME,
     start="i4",  # its label in the starting profile, or NONE
-    row="i4",  # scratch: where the last user had it. Whoever follows this checks the hash.
+    row="u4",  # scratch: where the last user had it. Whoever follows this checks the hash.
 )
 ITEM = record(start="i8", end="i8", mark="i4")
 
@@ -45,7 +45,7 @@ class Choices(NamedTuple):
     listed: Rows  # numbers of the items that were shown and chosen
 
 
-NO_CHOICES = Choices(*(np.zeros(0, dtype) for dtype in (VALUE, "u1", ITEM, "i4", "i4")))
+NO_CHOICES = Choices(*(np.zeros(0, dtype) for dtype in (VALUE, "u1", ITEM, "u4", "i4")))
 
 _ROW = record(
     **_NAME,
