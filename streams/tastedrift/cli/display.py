@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 import orjson
 
-from tastedrift.records.summary import ALERTS, Summary
+from tastedrift.records.summary import ALERTS, CHOICES, SHOWN, Summary
 from tastedrift.records.times import format_time
 
 if TYPE_CHECKING:
@@ -57,6 +57,12 @@ def show_summary(summary: Summary) -> None:
         _row("", count, f"{reason}, such as {example}" if example else reason)
     _row("period drift", counts["period_drift"], "closes that changed or will change a top list")
     _row("lifecycle", counts["lifecycle_drift"], "events that made a topic new, regular or old")
+    if counts[CHOICES]:
+        _row("choices", counts[CHOICES], f"of which {counts['preference_drift']:,} changed a label")
+    elif counts[SHOWN]:
+        _row(
+            "choices", 0, "since no items to compare have attributes; see --item-field attributes="
+        )
     _row("alerts", counts[ALERTS], "lasting changes of taste")
 
 
@@ -102,6 +108,8 @@ def describe(record: Any) -> str:
             what += f"; next {', '.join(record['predicted'])}" if observed == "none" else ""
         case {"kind": "lifecycle", "changes": changes}:
             what = ", ".join(f"{c['topic']} {c['from'] or '-'} → {c['to'] or '-'}" for c in changes)
+        case {"kind": "preference", "changes": changes}:
+            what = ", ".join("{attribute} {value}: {from} → {to}".format_map(c) for c in changes)
         case {"summary": summary, "since": _}:
             what = summary
         case {"primary": primary, "events": events}:

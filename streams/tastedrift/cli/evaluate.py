@@ -13,7 +13,7 @@ from tastedrift.cli import inputs, options
 @click.option("--seed", type=click.IntRange(0), default=0, help="Picks who is held out.")
 @options.config
 def command(as_json: bool, seed: int, **given: Any) -> None:
-    """Judge alerts and profiles on your own log, beside simple baselines.
+    """Judge alerts, profiles and rankings on your own log, beside simple baselines.
 
     It fits its own models, and scores nothing on data that they learned from.
 
@@ -37,5 +37,8 @@ def command(as_json: bool, seed: int, **given: Any) -> None:
         f"{rows.path}: {found.events:,} events with topics, of {found.users:,} users; "
         f"{found.refused:,} rows refused"
     )
-    for scores in (found.alerts, found.reach, found.prediction, found.ratings, found.lifecycle):
+    of_topics = found.alerts, found.reach, found.prediction, found.ratings, found.lifecycle
+    for scores in of_topics if found.events else ():
         show_scores(scores)
+    if found.choices:
+        show_scores(found.choices)

@@ -23,8 +23,9 @@ from tastedrift.cli import inputs, options
 def command(out: Path, seed: int, **given: Any) -> None:
     """Learn from a log what makes alerts sharper.
 
-    The model holds vectors for topics and items, alert thresholds, the prediction's α and the
-    lifecycle's patience. Give it to `run` or `worker` as --model.
+    The model holds vectors for topics and items, alert thresholds, the prediction's α, the
+    lifecycle's patience, and ranges for numeric attributes. Give it to `run` or `worker` as
+    --model.
 
     \b
     Example:

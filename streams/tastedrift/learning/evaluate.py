@@ -9,8 +9,9 @@ import numpy as np
 from tastedrift.files.catalog import CatalogFile
 from tastedrift.files.log import Log
 from tastedrift.learning import forecasts, splices
+from tastedrift.learning.choices import score_choices
 from tastedrift.learning.fit import fit_pace
-from tastedrift.learning.histories import read_histories
+from tastedrift.learning.histories import NoTopics, read_histories
 from tastedrift.learning.scores import FITTED, NO_MODEL, Scores
 from tastedrift.models.fitted import Model
 from tastedrift.settings import Settings
@@ -26,11 +27,19 @@ class Evaluation:
     prediction: Scores
     ratings: Scores
     lifecycle: Scores
+    choices: Scores | None  # None unless the catalog has attributes
 
 
 def evaluate(log: Log, items: CatalogFile | None, settings: Settings, seed: int = 0) -> Evaluation:
     """Fits its own models: the one in `settings` may have seen this log."""
-    histories = read_histories(log, items, settings)
+    choices = score_choices(log, items.catalog, settings, seed) if items else None
+    try:
+        histories = read_histories(log, items, settings)
+    except NoTopics as lack:
+        if not choices or not choices.methods:
+            raise
+        none = Scores("Topics", "Not scored: no event has a topic.")
+        return Evaluation(0, 0, lack.refused, none, none, none, none, none, choices)
     past = histories.only(np.flatnonzero(forecasts.is_past(histories)))
     with tempfile.TemporaryDirectory() as folder:
         fit_pace(past, settings, seed, Model())[0].write(Path(folder))
@@ -48,4 +57,5 @@ def evaluate(log: Log, items: CatalogFile | None, settings: Settings, seed: int 
         forecasts.score_prediction(futures, settings),
         forecasts.score_ratings(histories, plain),
         forecasts.score_lifecycle(histories, futures),
+        choices,
     )

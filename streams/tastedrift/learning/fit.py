@@ -11,12 +11,14 @@ from tastedrift.files.catalog import CatalogFile
 from tastedrift.files.log import Log
 from tastedrift.files.replace import replacing_in
 from tastedrift.learning import pace
-from tastedrift.learning.histories import Histories, read_histories
+from tastedrift.learning.choices import fit_bins
+from tastedrift.learning.histories import Histories, NoTopics, read_histories
 from tastedrift.learning.thresholds import calibrate
 from tastedrift.learning.vectors import MOST_USERS, TEACHING_EVENTS, learn_vectors
 from tastedrift.models.fitted import Model, Names, Vectors, period_name
 from tastedrift.models.kernel import Rows
 from tastedrift.models.tree.settings import ALPHA
+from tastedrift.records.items import Catalog
 from tastedrift.settings import Settings
 
 _CALIBRATING_EVENTS = 60
@@ -32,9 +34,16 @@ def fit_model(
     What the log is too small for keeps its default. Raises TastedriftError if nothing is usable.
     """
     with replacing_in(folder) as unfinished:
-        histories = read_histories(log, items, settings)
+        catalog = items.catalog if items else Catalog()
+        try:
+            histories = read_histories(log, items, settings)
+        except NoTopics:
+            model, on_bins = fit_bins(catalog, settings, Model())
+            model.write(unfinished)
+            return [f"Model {model.id}, from the catalog alone: no event has a topic.", *on_bins]
         model, on_alerts = fit_alerts(histories, seed)
         model, on_pace = fit_pace(histories, settings, seed, model)
+        model, on_bins = fit_bins(catalog, settings, model)
         model.write(unfinished)
     left_out = f" Refused rows, left out: {histories.refused:,}." if histories.refused else ""
     users = np.count_nonzero(histories.lengths)
@@ -42,6 +51,7 @@ def fit_model(
         f"Model {model.id}, from {len(histories.events):,} events of {users:,} users.{left_out}",
         *on_alerts,
         *on_pace,
+        *on_bins,
     ]
 
 

@@ -32,6 +32,14 @@ _EVENT = record(
 )
 
 
+class NoTopics(TastedriftError):
+    """The log reads well and its items have attributes, but no event has a topic."""
+
+    def __init__(self, log: Log, refused: int) -> None:
+        super().__init__(f"no event of {log.path} has a topic, or a choice among `shown` items")
+        self.refused = refused
+
+
 @dataclass(frozen=True)
 class Histories:
     """Events sorted by user, then time. The matrices have a row for each, and hold ones."""
@@ -111,7 +119,10 @@ def read_histories(log: Log, catalog: CatalogFile | None, settings: Settings) ->
         _refuse(summary, log.refusals(some, batch.sorted_refusals()))
 
     names, refused = table.names(), summary.refused.total()
-    check_outcome(log.path, summary, bool(names), catalog is not None)
+    has_attributes = bool(catalog and catalog.catalog.attributes)
+    check_outcome(log.path, summary, bool(names) or has_attributes, catalog is not None)
+    if has_attributes and not names:
+        raise NoTopics(log, refused)
     events, topics = np.concatenate(parts), _ones(topic_parts, len(names))
     counted = _counted(events, np.diff(topics.indptr) > 0, len(users))
     if not len(counted):
