@@ -21,7 +21,7 @@ from tastedrift.kafka.registry import Registry, RegistryUnavailable
 from tastedrift.records import outputs
 from tests.formats import CHANGES, EVENTS, STORY
 from tests.support.app import App
-from tests.support.commands import wait_for
+from tests.support.commands import run, wait_for, write_lines
 
 BY_TOPIC = {"subject.name.strategy": topic_subject_name_strategy}
 CLICK = {
@@ -98,6 +98,18 @@ def test_check_finds_a_mapping_that_the_worker_runs_on_a_debezium_catalog(app, t
         ("malformed", "junk"),
         *(("unknown-item", json.dumps(view)) for view in views[1:3]),
     }
+
+
+def test_a_folder_in_other_formats_replays_as_it_runs(app, tmp_path):
+    (folder := tmp_path / "export").mkdir()
+    write_lines(folder / "a.json", EVENTS["ga4"])
+    (folder / "b.csv").write_text("Customer;Date;Genre\n007;25/03/2024;Toys\n007;1;2;3\n")
+    app.worker(partitions=1)
+    assert "passed over" in app.command("replay", folder, "--wait", partitions=1).stdout
+    replayed = app.outputs()
+    assert replayed == run(folder, tmp_path / "out")
+    assert replayed.profiles["007"]["events"] == 3
+    assert replayed.dead_letters[0]["origin"] == {"file": str(folder / "b.csv"), "line": 3}
 
 
 def relay(listener, port):
