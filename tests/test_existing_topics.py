@@ -151,7 +151,7 @@ def test_the_worker_waits_for_the_registry_then_reads_and_writes_through_it(app,
     with socket.create_server(("127.0.0.1", port)) as listener:
         threading.Thread(target=relay, args=(listener, registry.port), daemon=True).start()
         latest = wait_for(lambda: len(found := app.latest("profile-updates")) == 2 and found)
-    read, story = AvroDeserializer(client), Engine().process(STORY).profiles
+    read, story = AvroDeserializer(client, conf=BY_TOPIC), Engine().process(STORY).profiles
     assert {key.decode(): without_nulls(read(v)) for key, v in latest.items()} == without_nulls(
         story
     )
@@ -173,7 +173,7 @@ def test_every_output_is_read_back_by_the_registrys_own_client(registry, form):
     made = Engine().process(log)
     client = SchemaRegistryClient({"url": registry.url})
     read = (
-        AvroDeserializer(client)
+        AvroDeserializer(client, conf=BY_TOPIC)
         if form == "avro"
         else JSONDeserializer(None, None, client, BY_TOPIC)
     )
@@ -183,8 +183,9 @@ def test_every_output_is_read_back_by_the_registrys_own_client(registry, form):
         ("events", outputs.DriftEvent, made.drift_events),
         ("alerts", outputs.DriftAlert, made.drift_alerts),
     ):
+        context = SerializationContext(f"{form}.{name}", MessageField.VALUE)
         write = ours.writer(f"{form}.{name}", shape)
-        again = [read(write(value)) for value in as_json(records)]
+        again = [read(write(value), context) for value in as_json(records)]
         assert records and without_nulls(again) == without_nulls(records)
 
 

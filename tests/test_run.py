@@ -61,6 +61,8 @@ def test_a_ratings_file_gives_what_the_engine_gives_in_either_format(command, ra
         for user, profile in outputs.profiles.items()
         for rank, one in enumerate(profile["primary"], 1)
     }
+    labels = duckdb.read_parquet("b/profiles-preferences.parquet").columns
+    assert labels == ["user_id", "attribute", "value", "label"]
     query = """SELECT id, topic, "to" FROM 'b/drift-events.parquet'
                JOIN 'b/drift-events-changes.parquet' USING (id) WHERE kind = 'lifecycle'"""
     assert set(duckdb.sql(query).fetchall()) == {

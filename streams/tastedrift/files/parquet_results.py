@@ -19,6 +19,7 @@ _TYPES: dict[type, pl.DataType] = {
     inspect.BoolType: pl.Boolean(),
 }
 _OF_TOPICS = ("before", "now", "predicted", "lifecycle", "themes")
+_COLUMN_NAMES = {"preferences": {"key": "attribute", "key_2": "value", "value": "label"}}
 
 Columns = dict[str, tuple[Member, list[Any]]]
 
@@ -53,6 +54,8 @@ def _tables(
         table = {key: flat[key] for key in keys} | {field: columns[field]}
         while nested := [n for n, (one, _) in table.items() if type(one.type) not in _TYPES]:
             table = _explode(table, nested[0], "topic" if nested[0] in _OF_TOPICS else "value")
+        names = _COLUMN_NAMES.get(field, {})
+        table = {names.get(column, column): cells for column, cells in table.items()}
         yield f"{name}-{field.replace('_', '-')}", table
 
 
