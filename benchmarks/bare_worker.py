@@ -1,4 +1,8 @@
-"""The worker with all that feeds its metrics and look-ups taken out, to compare with."""
+"""The worker with all that feeds its metrics taken out, to compare with.
+
+With `slow-switches` as its first argument, it also leaves alone Python's interval between threads,
+which the real worker shortens for the sake of look-ups.
+"""
 
 import sys
 from typing import Any
@@ -20,5 +24,7 @@ async def never(_: Worker) -> None:
 
 if __name__ == "__main__":
     Metrics.count_commit = RecentAlerts.follow = Lag.commit = Lag.hear_of = nothing
-    Portion.of, Worker._measure, sys.setswitchinterval = nothing, never, nothing
+    Portion.of, Worker._measure = nothing, never
+    if sys.argv.pop(1) == "slow-switches":
+        sys.setswitchinterval = nothing
     main()

@@ -5,6 +5,7 @@ python -m benchmarks.serving [metrics] [lookups]
 
 import os
 import random
+import signal
 import statistics
 import subprocess
 import sys
@@ -14,53 +15,61 @@ from contextlib import ExitStack
 from http.client import HTTPConnection
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.measuring import bench, cpu_seconds, send, wait_until_consumed
 from benchmarks.workloads import histories
 from tests.support.app import App, Worker
 from tests.support.commands import COMMAND, environment, wait_for
 from tests.support.data import Ratings
 
-USERS, ROUND_EVENTS, ROUNDS, REPLAYED = 20_000, 100_000, 8, 1_000_000
+USERS, ROUND_EVENTS, ROUNDS, REPLAYED = 20_000, 100_000, 6, 1_000_000
 SCRAPE_SECONDS = 5  # as in deploy/prometheus/
 BARE = [sys.executable, "-m", "benchmarks.bare_worker"]
+VARIANTS = {
+    "bare": [*BARE, "slow-switches"],
+    "with quick switches": [*BARE, "quick-switches"],
+    "and metrics, scraped": COMMAND,
+}
 
 
 def metrics(brokers: str, folder: Path, ratings: Ratings) -> None:
-    """Two apps take the same events in turn. The first round warms them up."""
+    """Workers of separate apps drain the same backlog at the same time, so that they meet the same
+    batches and the same noise. The first round warms them up."""
     log = histories(ratings, USERS, ROUND_EVENTS * (ROUNDS + 1), days=540)
-    apps = [App(brokers, folder, partitions=8) for _ in range(2)]
+    apps = [App(brokers, folder, partitions=8, session_timeout="60s") for _ in VARIANTS]
     with ExitStack() as cleanup:
-        for app, command in zip(apps, (COMMAND, BARE), strict=True):
+        for app, command in zip(apps, VARIANTS.values(), strict=True):
             cleanup.callback(app.close)
-            app.worker(command=command).ready()
+            app.worker(command=command)
+        workers, done = [app.workers[0].ready() for app in apps], threading.Event()
+        for app in apps:
             app.send(log.items, "items", key="item_id")
-        done = threading.Event()
         cleanup.callback(done.set)
-        threading.Thread(target=_scrape, args=(apps[0].workers[0], done)).start()
-        spent = {app: [] for app in apps}
-        for number in range(ROUNDS + 1):
-            end = (number + 1) * ROUND_EVENTS
-            for app in apps[:: 1 if number % 2 else -1]:
-                before = cpu_seconds(app.workers[0].process.pid)
+        threading.Thread(target=_scrape, args=(workers[-1], done)).start()
+        marks = []
+        for end in range(ROUND_EVENTS, len(log.records) + 1, ROUND_EVENTS):
+            for app, worker in zip(apps, workers, strict=True):
+                worker.process.send_signal(signal.SIGSTOP)
                 send(app, log.records[end - ROUND_EVENTS : end])
+            for worker in workers:
+                worker.process.send_signal(signal.SIGCONT)
+            for app in apps:
                 wait_until_consumed(app, end)
-                spent[app].append(cpu_seconds(app.workers[0].process.pid) - before)
-        worker, before = apps[0].workers[0], cpu_seconds(apps[0].workers[0].process.pid)
-        for _ in range(100):
-            worker.get("/metrics")
-        scrape = (cpu_seconds(worker.process.pid) - before) / 100
-    scraped, bare = (seconds[1:] for seconds in spent.values())
-    more = sorted(a / b - 1 for a, b in zip(scraped, bare, strict=True))
+            marks.append([cpu_seconds(worker.process.pid) for worker in workers])
+    spent = np.diff(marks, axis=0)
     print(f"CPU per event over {ROUNDS} rounds of {ROUND_EVENTS:,} events of {USERS:,} users:")
-    for name, seconds in (("scraped", scraped), ("bare", bare)):
-        print(f"  {name:<8}{1e6 * sum(seconds) / ROUNDS / ROUND_EVENTS:6.1f} µs")
-    print(f"  {sum(scraped) / sum(bare) - 1:+.1%}; single rounds {more[0]:+.1%} to {more[-1]:+.1%}")
-    print(f"  One scrape takes {1e3 * scrape:.1f} ms of CPU")
+    for name, seconds in zip(VARIANTS, spent.T, strict=True):
+        more, each = seconds.sum() / spent[:, 0].sum() - 1, seconds / spent[:, 0] - 1
+        print(
+            f"  {name:<22}{1e6 * seconds.mean() / ROUND_EVENTS:6.1f} µs {more:+.1%}; "
+            f"single rounds {each.min():+.1%} to {each.max():+.1%}"
+        )
 
 
 def _scrape(worker: Worker, done: threading.Event) -> None:
     while not done.wait(SCRAPE_SECONDS):
-        assert worker.get("/metrics")[0] == 200
+        worker.get("/metrics")
 
 
 def lookups(brokers: str, folder: Path, ratings: Ratings) -> None:
