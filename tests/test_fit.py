@@ -77,7 +77,9 @@ def test_a_newer_model_keeps_profiles_and_raises_no_wave(model, tmp_path):
     engine.save(tmp_path / "saved")
     swapped = Engine.load(tmp_path / "saved", model=newer)
     assert swapped.settings.model_id != engine.settings.model_id
-    assert list(swapped.profiles()) == list(engine.profiles())
+    for new, old in zip(swapped.profiles(), engine.profiles(), strict=True):
+        assert new["blend"]["short"] == old["blend"]["short"]  # its forecast is the new model's
+        assert new | {"blend": None} == old | {"blend": None}
     assert len(swapped.process(log[8_000:]).drift_alerts) <= 6
 
 

@@ -21,7 +21,7 @@ from tastedrift.records.attributes import Attributes
 from tastedrift.records.dead_letters import DeadLetter, dead_letter
 from tastedrift.records.interactions import Batch, decode_interactions
 from tastedrift.records.items import Catalog
-from tastedrift.records.outputs import DriftAlert, DriftEvent, Profile, Slot, Span
+from tastedrift.records.outputs import DriftAlert, DriftEvent, HotTopics, Profile, Slot, Span
 from tastedrift.records.rankings import Ranking, read_candidates
 from tastedrift.records.refusals import Refusal
 from tastedrift.records.times import from_seconds, parse_time
@@ -46,6 +46,7 @@ class _Saved(msgspec.Struct, tag="tastedrift.Engine"):
     records: dict[bytes, bytes]
     catalog: dict[str, tuple[str, ...]]
     attributes: dict[str, Attributes]
+    texts: dict[str, str]
 
 
 @contextmanager
@@ -154,10 +155,18 @@ class Engine:
             raise TastedriftError(f"candidates: {refusal}") from None
         return self._ranker.rank(self._engine.partition, str(user_id), items)
 
+    def hot_topics(self) -> HotTopics | None:
+        """The words that rise among all users in the latest period; None without themes."""
+        return next(iter(self._engine.partition.hot_topics()), None)
+
     def save(self, path: str | Path) -> None:
         """Write the users' state and the catalog to one file."""
+        if counts := self._engine.partition.word_counts:
+            self._engine.store.records |= counts.take_unsaved()
         catalog = self._engine.catalog
-        saved = _Saved(self._engine.store.records, catalog.topics, catalog.attributes)
+        saved = _Saved(
+            self._engine.store.records, catalog.topics, catalog.attributes, catalog.texts
+        )
         with replacing_in(Path(path).parent) as folder:
             (folder / Path(path).name).write_bytes(msgspec.msgpack.encode(saved))
 
@@ -171,6 +180,7 @@ class Engine:
         engine = cls(None, settings, **named)
         catalog = engine._engine.catalog
         catalog.topics, catalog.attributes = saved.catalog, saved.attributes
+        catalog.texts = saved.texts
         engine._engine = LocalEngine(engine.settings, catalog, MemoryStore(saved.records))
         return engine
 

@@ -17,6 +17,7 @@ from tastedrift.errors import TastedriftError
 from tastedrift.models.alerts.settings import AlertSettings
 from tastedrift.models.lifecycle.settings import LifecycleSettings
 from tastedrift.models.preferences.settings import PreferenceSettings
+from tastedrift.models.text_settings import AGREED, TextSettings
 from tastedrift.models.tree.settings import TreeSettings
 from tastedrift.records import limits
 from tastedrift.records.setting import Duration, about
@@ -119,6 +120,7 @@ class Settings(
     ClusterSettings,
     UserSettings,
     PreferenceSettings,
+    TextSettings,
     AlertSettings,
     LifecycleSettings,
     TreeSettings,
@@ -154,7 +156,8 @@ class Settings(
             "model": self.model_id,
             "false_alerts_per_1000": float(self.false_alerts_per_1000),
         }
-        return self.state_shapers() | alerts | inputs
+        text = {name: getattr(self, name) for name in AGREED} | {"topic_list": [*self.topic_list]}
+        return self.state_shapers() | alerts | inputs | text
 
     def check_against(self, stored: Mapping[str, Any]) -> None:
         """Refuse to go on if state that was shaped by `stored` settings would be misread."""

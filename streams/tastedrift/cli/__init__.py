@@ -23,7 +23,7 @@ def tastedrift() -> None:
 
 
 for module in pkgutil.iter_modules(__path__):
-    if module.name not in ("display", "inputs", "options"):
+    if module.name not in ("display", "inputs", "labelled", "options"):
         tastedrift.add_command(import_module(f"{__name__}.{module.name}").command)
 
 

@@ -82,7 +82,7 @@ def show_scores(scores: "Scores") -> None:
 
 
 def _figure(value: float | None) -> str:
-    return "-" if value is None else f"{value:.{3 if value < 1 else 2 if value < 10 else 1}f}"
+    return "-" if value is None else f"{value:.{3 if abs(value) < 1 else 2 if value < 10 else 1}f}"
 
 
 def record_line(key: bytes | None, value: bytes | None, as_json: bool) -> bytes:

@@ -1,14 +1,17 @@
 """tastedrift evaluate"""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from tastedrift.cli import inputs, options
+from tastedrift.cli import inputs, labelled, options
+
+if TYPE_CHECKING:
+    from tastedrift.settings import Settings
 
 
 @click.command("evaluate")
-@inputs.log_options
+@labelled.optional_log
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as one JSON object.")
 @click.option("--seed", type=click.IntRange(0), default=0, help="Picks who is held out.")
 @options.config
@@ -21,6 +24,9 @@ def command(as_json: bool, seed: int, **given: Any) -> None:
     Example:
       tastedrift evaluate ratings.csv --catalog movies.csv
     """
+    if not given["log"]:
+        _score_labels(labelled.settings_without_log(**given), as_json, seed)
+        return
     settings, rows, items = inputs.read_inputs(**given)
 
     import orjson
@@ -40,5 +46,19 @@ def command(as_json: bool, seed: int, **given: Any) -> None:
     of_topics = found.alerts, found.reach, found.prediction, found.ratings, found.lifecycle
     for scores in of_topics if found.events else ():
         show_scores(scores)
-    if found.choices:
-        show_scores(found.choices)
+    for scores in filter(None, (found.blend, found.classifier, found.themes, found.choices)):
+        show_scores(scores)
+
+
+def _score_labels(settings: "Settings", as_json: bool, seed: int) -> None:
+    import orjson
+
+    from tastedrift.cli.display import show_scores
+    from tastedrift.learning.text import labelled_texts, score_classifier
+    from tastedrift.records.items import Catalog
+
+    scores = score_classifier(labelled_texts(Catalog(), settings), settings, seed)
+    if as_json:
+        click.echo(orjson.dumps({"classifier": scores}))
+    else:
+        show_scores(scores)

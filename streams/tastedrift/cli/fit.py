@@ -5,11 +5,11 @@ from typing import Any
 
 import click
 
-from tastedrift.cli import inputs, options
+from tastedrift.cli import inputs, labelled, options
 
 
 @click.command("fit")
-@inputs.log_options
+@labelled.optional_log
 @click.option(
     "--out",
     required=True,
@@ -21,16 +21,24 @@ from tastedrift.cli import inputs, options
 )
 @options.config
 def command(out: Path, seed: int, **given: Any) -> None:
-    """Learn from a log what makes alerts sharper.
+    """Learn from a log what makes alerts sharper, and how to read its text.
 
     The model holds vectors for topics and items, alert thresholds, the prediction's α, the
-    lifecycle's patience, and ranges for numeric attributes. Give it to `run` or `worker` as
-    --model.
+    lifecycle's patience, the blend and ranges for numeric attributes; with text, also a
+    classifier and themes. Give it to `run` or `worker` as --model.
 
     \b
     Example:
       tastedrift fit ratings.csv --catalog movies.csv --out model
     """
+    if not given["log"]:
+        settings = labelled.settings_without_log(**given)
+
+        from tastedrift.learning.fit import fit_without_log
+
+        notes = fit_without_log(settings, out, seed)
+        click.echo("\n  ".join([f"Fitted {settings.labelled_text}; the model is in {out}", *notes]))
+        return
     settings, rows, items = inputs.read_inputs(**given)
 
     from tastedrift.cli.display import waiting

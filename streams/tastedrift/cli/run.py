@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from tastedrift.cli import inputs, options
+from tastedrift.cli import inputs, labelled, options
 
 
 @click.command("run")
@@ -25,6 +25,7 @@ from tastedrift.cli import inputs, options
     help="Of the results.",
 )
 @click.option("--fit", is_flag=True, help="Fit a model on the log first, into OUT/model.")
+@labelled.option
 @options.model
 @options.config
 def command(out: Path, form: str, fit: bool, **given: Any) -> None:

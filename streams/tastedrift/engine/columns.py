@@ -13,8 +13,11 @@ from tastedrift.models.kernel import Rows
 from tastedrift.models.tree.weights import explicit_weights
 from tastedrift.records.interactions import FORGET, Batch
 from tastedrift.settings import Settings
+from tastedrift.text.sentiment import comment_levels
 
-NO_EVENTS = Events(np.zeros(0, EVENT), np.zeros(0, np.int64), *np.zeros((2, 0), np.int32))
+NO_EVENTS = Events(
+    np.zeros(0, EVENT), np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0, np.int32)
+)
 
 
 def to_columns(
@@ -34,7 +37,7 @@ def to_columns(
 
     rows["rating"] = [event.rating or 0.0 for event in events]
     ratings = 5 * rows["rating"] / settings.rating_max
-    levels = [event.comment_level or 0.0 for event in events]
+    levels = comment_levels(events)
     rows["weight"] = explicit_weights(settings, ratings, np.array(levels if any(levels) else 0.0))
     types = [event.type for event in events]
     if FORGET in types:

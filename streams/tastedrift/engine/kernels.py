@@ -8,9 +8,13 @@ from tastedrift.engine.state import CURRENT_LAYOUT, EVENT_IDS_LAYOUT, HISTORY_LA
 from tastedrift.models import ratings
 from tastedrift.models.alerts import detector, wording
 from tastedrift.models.alerts import state as alerts
+from tastedrift.models.blend import state as blend
+from tastedrift.models.blend import windows
+from tastedrift.models.blend.profile import put_blend
 from tastedrift.models.event import EVENT
 from tastedrift.models.fitted import Vectors
 from tastedrift.models.kernel import Record, Rows, blank, entry_point, kernel, record
+from tastedrift.models.lexicon import NO_TEXTS, Lexicon, Texts
 from tastedrift.models.lifecycle import stages
 from tastedrift.models.output import (
     Piece,
@@ -23,6 +27,8 @@ from tastedrift.models.output import (
 from tastedrift.models.preferences import state as preferences
 from tastedrift.models.preferences.profile import count_choice, put_preferences
 from tastedrift.models.preferences.state import NO_CHOICES, Choices
+from tastedrift.models.themes import tracking
+from tastedrift.models.themes.profile import put_themes
 from tastedrift.models.topic_tree import TopicTree
 from tastedrift.models.tree import periods
 from tastedrift.models.tree import state as tree
@@ -47,6 +53,8 @@ RULES = record(
     lifecycle=stages.RULES,
     alerts=alerts.RULES,
     preferences=preferences.RULES,
+    blend=blend.RULES,
+    themes=tracking.RULES,
     event_id_window="i8",
     expire_after="i8",
 )
@@ -86,6 +94,7 @@ class Events(NamedTuple):
     topics: Rows
     items: Rows
     choices: Choices = NO_CHOICES
+    texts: Texts = NO_TEXTS
 
 
 def make_rules(settings: Settings) -> Record:
@@ -95,6 +104,8 @@ def make_rules(settings: Settings) -> Record:
         lifecycle=stages.make_rules(settings, settings.fitted),
         alerts=alerts.make_rules(settings.fitted, settings.false_alerts_per_1000),
         preferences=preferences.make_rules(settings),
+        blend=blend.make_rules(settings, settings.fitted.text),
+        themes=tracking.make_rules(settings.fitted.text),
         event_id_window=settings.event_id_window,
         expire_after=parse_duration(settings.expire_after),
     )
@@ -109,6 +120,7 @@ def run_people(
     topics: TopicTree,
     calendar: Calendar,
     vectors: Vectors,
+    lexicon: Lexicon,
     task: Record,
     people: Rows,
     stored: Rows,
@@ -159,6 +171,8 @@ def run_people(
                     count_choice(
                         out, work.user, work.preferences, rules.preferences, events.choices, event
                     )
+                if event.topic_count and event.outcome != Outcome.LATE.value:
+                    _follow_interests(work, rules, topics, lexicon, event, events)
             elif not more:
                 person.done = True
                 break
@@ -174,7 +188,7 @@ def run_people(
         if person.exists:
             _save(out, work, work_bytes, rules, task, person)
             if person.done and person.changed and task.profiles:
-                _put_profile(out, work, rules, topics, calendar, task)
+                _put_profile(out, work, rules, topics, calendar, lexicon, task)
 
 
 @kernel
@@ -255,6 +269,25 @@ def _apply(
 
 
 @kernel
+def _follow_interests(
+    work: Record, rules: Record, topics: TopicTree, lexicon: Lexicon, event: Record, events: Events
+) -> None:
+    event_topics = events.topics[event.first_topic : event.first_topic + event.topic_count]
+    windows.reach(work.blend, rules.blend, event.time)
+    windows.count_topics(work.blend, rules.blend, topics.nodes, event_topics)
+    texts, themes = events.texts, work.themes.themes
+    words = texts.words[event.words.start : event.words.end]
+    patterns = texts.patterns[event.patterns.start : event.patterns.end]
+    if len(words):
+        windows.count_words(
+            work.blend.words, rules.blend, lexicon, topics.nodes, event_topics, words
+        )
+    if len(patterns):
+        tracking.reach(themes, rules.themes, lexicon, event.theme_period, texts.hot[event.hot_row])
+        tracking.count_patterns(themes, lexicon, patterns)
+
+
+@kernel
 def _put_alert(out: Record, work: Record, topics: TopicTree) -> None:
     gather_with_open(work.tree, topics, 0)
     lifetime = work.tree.window.rows[: work.tree.window.n]
@@ -263,7 +296,13 @@ def _put_alert(out: Record, work: Record, topics: TopicTree) -> None:
 
 @kernel
 def _put_profile(
-    out: Record, work: Record, rules: Record, topics: TopicTree, calendar: Calendar, task: Record
+    out: Record,
+    work: Record,
+    rules: Record,
+    topics: TopicTree,
+    calendar: Calendar,
+    lexicon: Lexicon,
+    task: Record,
 ) -> None:
     if task.timeline:
         put_timeline(out, work.tree, work.liking, rules.tree, topics, calendar)
@@ -278,6 +317,8 @@ def _put_profile(
         put_tree(out, work.tree, work.liking, rules.tree, topics)
         stages.put_lifecycle(out, work.lifecycle, topics)
         put_preferences(out, work.preferences, rules.preferences.scale)
+        put_blend(out, work.blend, rules.blend, topics, lexicon)
+        put_themes(out, work.themes, rules.themes, lexicon)
         put(out, b"}")
     end_piece(out, Piece.PROFILE.value, 0)
 

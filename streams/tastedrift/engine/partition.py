@@ -15,13 +15,16 @@ from tastedrift.engine.kernels import PERSON, TASK, Events, Outcome, make_rules
 from tastedrift.engine.rounds import Results, Rounds
 from tastedrift.engine.state import FORMAT_VERSION, user_id_in
 from tastedrift.engine.store import Changes, Store, user_hashes
+from tastedrift.engine.texts import Read, lexicon_of, point_into, read_texts, reader_for
 from tastedrift.engine.topic_table import TopicTable
 from tastedrift.engine.wake_lists import WakeLists
 from tastedrift.errors import TastedriftError
 from tastedrift.models.kernel import blank
+from tastedrift.models.lexicon import Texts
 from tastedrift.models.tree.calendar import make_calendar, place_in_periods
 from tastedrift.records.interactions import Batch
 from tastedrift.records.items import Catalog
+from tastedrift.records.outputs import HotTopics
 from tastedrift.records.summary import CHOICES, SHOWN
 from tastedrift.records.times import NEVER, parse_duration
 from tastedrift.settings import Settings
@@ -56,6 +59,12 @@ class Partition:
         self._items = ItemRows(settings.fitted)
         self._choices = ChoiceTable(settings, catalog)
         self._wake_lists = WakeLists(store)
+        self._catalog, self._reader = catalog, reader_for(settings, settings.fitted)
+        self.word_counts = None
+        if themes := settings.fitted.text.themes:
+            from tastedrift.engine.word_counts import WordCounts
+
+            self.word_counts = WordCounts(store, settings, themes)
 
     def has_work(self, hold: int = NEVER) -> bool:
         """Whether a step with no events would move the partition's time, or wake anyone."""
@@ -77,6 +86,7 @@ class Partition:
         unusable join `batch.refused`.
         """
         header = self.header
+        read = self._reader and batch.events and read_texts(self._reader, batch, self._catalog)
         events, users, people = to_columns(
             batch, self._settings, self._topics, self._items, replayed
         )
@@ -90,6 +100,8 @@ class Partition:
         header.clock = max(header.clock, min(header.latest, hold))
 
         rounds = self._rounds(header.clock, profiles)
+        if read:
+            events = events._replace(texts=self._texts(read, events, batch, rounds.results))
         changes = rounds.results.changes
         rounds.run(users, user_hashes(users), people, events, history=False)
         if self._expiry_changed():
@@ -133,10 +145,21 @@ class Partition:
         stored = self._store.get_many([keys.ALERTS + user_hashes([user])[0]])[0]
         return (stored or b"").splitlines()
 
+    def hot_topics(self) -> list[HotTopics]:
+        """That of the latest period with text, if the model has themes."""
+        return self.word_counts.latest() if self.word_counts else []
+
     def all_profiles(self) -> Iterator[bytes]:
         hashes = (key[1:] for key, _ in self._store.scan(keys.CURRENT))
         while some := list(islice(hashes, _READ_AT_ONCE)):
             yield from filter(None, self._describe(some).values())
+
+    def _texts(self, read: Read, events: Events, batch: Batch, results: Results) -> Texts:
+        texts = point_into(read, events.rows)
+        if not self.word_counts:
+            return texts
+        hot, results.hot_topics = self.word_counts.count(read, events.rows, batch.users)
+        return texts._replace(hot=hot)
 
     def _describe(self, hashes: list[bytes], **query: int) -> dict[str, bytes | None]:
         rounds = self._rounds(clock=-1, profiles=True, **query)  # at -1 nothing is due
@@ -147,7 +170,8 @@ class Partition:
         until = self.header.replayed_until
         task = blank(TASK, clock=clock, replayed_until=until, profiles=profiles, **query)
         topics, vectors = self._topics.tree(), self._settings.fitted.vectors
-        return Rounds(self._store, self._rules, topics, self._calendar, vectors, task)
+        lexicon = lexicon_of(self._settings.fitted)
+        return Rounds(self._store, self._rules, topics, self._calendar, vectors, lexicon, task)
 
     def _visit(
         self, rounds: Rounds, hashes: list[bytes], changed: bool = False, history: bool = True

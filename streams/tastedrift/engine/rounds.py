@@ -15,11 +15,12 @@ from tastedrift.engine.store import Changes, Store, read_through
 from tastedrift.models.alerts.wording import with_summary
 from tastedrift.models.fitted import Vectors
 from tastedrift.models.kernel import Record, Rows, blank
+from tastedrift.models.lexicon import Lexicon
 from tastedrift.models.output import OUTPUT, Piece
 from tastedrift.models.topic_tree import TopicTree
 from tastedrift.models.tree.calendar import Calendar
 from tastedrift.records import limits
-from tastedrift.records.outputs import Stage
+from tastedrift.records.outputs import HotTopics, Stage
 from tastedrift.records.summary import ALERTS, STAGE
 
 _PEOPLE_AT_ONCE = 2_048
@@ -50,6 +51,7 @@ class Results:
     profiles: dict[str, bytes | None] = field(default_factory=dict)  # None: the user is gone
     drift_events: list[tuple[str, bytes]] = field(default_factory=list)
     drift_alerts: list[tuple[str, bytes]] = field(default_factory=list)
+    hot_topics: list[HotTopics] = field(default_factory=list)  # of periods that ended
     counts: Counter[str] = field(default_factory=Counter)
 
 
@@ -62,6 +64,7 @@ class Rounds:
     topics: TopicTree
     calendar: Calendar
     vectors: Vectors
+    lexicon: Lexicon
     task: Record
     results: Results = field(default_factory=Results)
     wakes: defaultdict[int, list[bytes]] = field(default_factory=lambda: defaultdict(list))
@@ -87,6 +90,7 @@ class Rounds:
                     self.topics,
                     self.calendar,
                     self.vectors,
+                    self.lexicon,
                     self.task,
                     group,
                     stored,

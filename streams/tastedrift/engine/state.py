@@ -13,10 +13,12 @@ import numpy as np
 
 from tastedrift.models import ratings
 from tastedrift.models.alerts import state as alerts
+from tastedrift.models.blend import state as blend
 from tastedrift.models.kernel import Record, Rows, kernel, listing, record
 from tastedrift.models.lifecycle import stages
 from tastedrift.models.output import USER, copy_bytes, end_piece, put_byte, put_span
 from tastedrift.models.preferences import state as preferences
+from tastedrift.models.themes import tracking as themes
 from tastedrift.models.tree import state as tree
 from tastedrift.records import limits
 
@@ -38,6 +40,8 @@ WORKSPACE = record(
     alerts=alerts.STATE,
     liking=ratings.STATE,
     preferences=preferences.STATE,
+    blend=blend.STATE,
+    themes=themes.STATE,
 )
 
 
@@ -70,6 +74,9 @@ CURRENT_LAYOUT = _layout(
     "liking",
     "preferences.values",
     "preferences.names",
+    "blend.topics",
+    "blend.words",
+    "themes.themes",
 )
 HISTORY_LAYOUT = _layout("tree.slots", "tree.tallies", "tree.averages")
 EVENT_IDS_LAYOUT = _layout("older_ids")

@@ -19,6 +19,7 @@ FORGOTTEN = b"f"  # the time up to which a forgotten user's events are ignored
 TOPIC_NAMES = b"t"
 WAKE_LIST = b"w"
 PARTITION = b"p"
+WORD_COUNTS = b"k"  # of all the partition's users together
 
 HASH_BYTES = 16
 

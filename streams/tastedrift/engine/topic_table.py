@@ -21,7 +21,7 @@ REFUSED = -1
 _NAMES_IN_A_RECORD = 1_000
 _CACHED_RUNS = 50_000
 _COUNT_BITS = 16
-_NODE = struct.Struct(f"<iqqqIi{NODE.itemsize - 36}x")
+_NODE = struct.Struct(f"<iqqqIidii{NODE.itemsize - 52}x")
 
 
 class TopicTable:
@@ -29,6 +29,9 @@ class TopicTable:
 
     def __init__(self, store: Store, catalog: Catalog, model: Model) -> None:
         self._catalog, self._vector_rows = catalog, model.topic_rows
+        self._usual, keywords = model.text.blend.population, model.text.keywords
+        self._kinds = {topic: kind for kind, topic in enumerate(model.text.blend.kinds, 1)}
+        self._keyword_topics = {t: i for i, t in enumerate(keywords.topics if keywords else ())}
         self._numbers: dict[str, int] = {}
         self._nodes, self._text = bytearray(), bytearray()
         self._unsaved: list[str] = []
@@ -117,6 +120,9 @@ class TopicTable:
             len(self._text),
             topic_signs(name),
             self._vector_rows.get(name, UNKNOWN),
+            self._usual.get(name, 0.0),
+            self._kinds.get(name, 0),
+            self._keyword_topics.get(name, UNKNOWN),
         )
         self._unsaved.append(name)
         return self._numbers.setdefault(name, len(self._numbers))

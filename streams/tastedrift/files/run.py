@@ -7,6 +7,8 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
+import msgspec
+
 from tastedrift.engine.local import LocalEngine
 from tastedrift.engine.store import TOPIC_NAMES, MemoryStore
 from tastedrift.files.blocks import BrokenRow
@@ -70,19 +72,22 @@ def _run(
                 _write(dead_letters, [letter])
 
         refuse(log.broken)
-        done = 0
+        done, hot = 0, []
         for rows, batch in log.batches(settings):
             for results in engine.run(batch, until=max(int(rows.time[-1]), 0), profiles=False):
                 _write(drift_events, [event for _, event in results.drift_events])
                 _write(drift_alerts, [alert for _, alert in results.drift_alerts])
                 summary.counts.update(results.counts)
                 report.note(results)
+                hot += results.hot_topics
             refuse(log.refusals(rows, batch.sorted_refusals()))
             on_progress((done := done + len(rows.record)) / len(log))
         has_topics = any(engine.store.scan(TOPIC_NAMES))
         check_outcome(log.path, summary, has_topics, items is not None)
         refuse(items.broken if items else [])
         _write(profiles, engine.partition.all_profiles())
+    if hot := hot + engine.partition.hot_topics():
+        (folder / "hot-topics.jsonl").write_bytes(msgspec.json.Encoder().encode_lines(hot))
     report.write(folder / "report.html", log.path.name, engine, summary)
     return summary
 

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from tastedrift.engine.store import MemoryStore
+from tastedrift.engine.texts import read_texts, reader_for
 from tastedrift.engine.topic_table import REFUSED, TopicTable
 from tastedrift.files.log import Log
 from tastedrift.files.sorting import Rows
@@ -53,9 +54,12 @@ class Survey:
 
     def __post_init__(self) -> None:
         self.topics = TopicTable(MemoryStore(), self.catalog, self.settings.fitted)
+        self._reader = reader_for(self.settings, self.settings.fitted)
 
     def take(self, batch: Batch, place_of: Callable[[int], str]) -> None:
         summary, events = self.summary, batch.events
+        if self._reader:
+            read_texts(self._reader, batch, self.catalog)
         counts = self.topics.resolve(batch)[1]
         for position, refusal in batch.sorted_refusals():
             summary.refuse(refusal, place_of(position))

@@ -33,4 +33,6 @@ def check_outcome(log: Path | str, summary: Summary, has_topics: bool, has_catal
             if has_catalog
             else _NO_CATALOG
         )
-        raise TastedriftError(f"no event of {log} has a topic; {way_out}")
+        raise TastedriftError(
+            f"no event of {log} has a topic; {way_out}; for text, use a model from `fit`"
+        )

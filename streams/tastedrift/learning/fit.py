@@ -11,8 +11,11 @@ from tastedrift.files.catalog import CatalogFile
 from tastedrift.files.log import Log
 from tastedrift.files.replace import replacing_in
 from tastedrift.learning import pace
+from tastedrift.learning.blend import learn_blend
 from tastedrift.learning.choices import fit_bins
 from tastedrift.learning.histories import Histories, NoTopics, read_histories
+from tastedrift.learning.posts import NO_POSTS, read_posts
+from tastedrift.learning.text import fit_text
 from tastedrift.learning.thresholds import calibrate
 from tastedrift.learning.vectors import MOST_USERS, TEACHING_EVENTS, learn_vectors
 from tastedrift.models.fitted import Model, Names, Vectors, period_name
@@ -35,15 +38,18 @@ def fit_model(
     """
     with replacing_in(folder) as unfinished:
         catalog = items.catalog if items else Catalog()
+        text, on_text = fit_text(read_posts(log, catalog, settings), catalog, settings, seed)
         try:
-            histories = read_histories(log, items, settings)
+            histories = read_histories(log, items, settings, text)
         except NoTopics:
-            model, on_bins = fit_bins(catalog, settings, Model())
+            model, on_bins = fit_bins(catalog, settings, text)
             model.write(unfinished)
             return [f"Model {model.id}, from the catalog alone: no event has a topic.", *on_bins]
         model, on_alerts = fit_alerts(histories, seed)
         model, on_pace = fit_pace(histories, settings, seed, model)
         model, on_bins = fit_bins(catalog, settings, model)
+        blend, on_blend = learn_blend(histories, settings, seed)
+        model = replace(model, text=replace_figures(text.text, blend=blend))
         model.write(unfinished)
     left_out = f" Refused rows, left out: {histories.refused:,}." if histories.refused else ""
     users = np.count_nonzero(histories.lengths)
@@ -52,7 +58,17 @@ def fit_model(
         *on_alerts,
         *on_pace,
         *on_bins,
+        on_blend,
+        *on_text,
     ]
+
+
+def fit_without_log(settings: Settings, folder: Path, seed: int) -> list[str]:
+    """A model that only gives topics to texts."""
+    with replacing_in(folder) as unfinished:
+        model, notes = fit_text(NO_POSTS, Catalog(), settings, seed)
+        model.write(unfinished)
+    return notes
 
 
 def fit_alerts(log: Histories, seed: int) -> tuple[Model, list[str]]:

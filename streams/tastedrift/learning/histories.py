@@ -14,6 +14,7 @@ from scipy import sparse
 from tastedrift.engine.columns import to_columns
 from tastedrift.engine.item_rows import ItemRows, items_in
 from tastedrift.engine.store import MemoryStore
+from tastedrift.engine.texts import read_texts, reader_for
 from tastedrift.engine.topic_table import REFUSED, TopicTable
 from tastedrift.errors import TastedriftError
 from tastedrift.files.blocks import BrokenRow
@@ -26,6 +27,7 @@ from tastedrift.records.interactions import Batch, Interaction
 from tastedrift.records.items import Catalog
 from tastedrift.records.summary import Summary
 from tastedrift.settings import Settings
+from tastedrift.text.sentiment import comment_levels
 
 _EVENT = record(
     user="i4", time="i8", rating="f8", comment_level="f4", type="i4", id="i8", forget="?"
@@ -94,15 +96,23 @@ class Histories:
         ]
 
 
-def read_histories(log: Log, catalog: CatalogFile | None, settings: Settings) -> Histories:
-    """Raises TastedriftError if most rows are refused, or none is left to learn from."""
-    table = TopicTable(MemoryStore(), catalog.catalog if catalog else Catalog(), Model())
+def read_histories(
+    log: Log, catalog: CatalogFile | None, settings: Settings, text: Model | None = None
+) -> Histories:
+    """Raises TastedriftError if most rows are refused, or none is left to learn from.
+
+    `text` is the model that gives topics to texts.
+    """
+    known, reader = catalog.catalog if catalog else Catalog(), text and reader_for(settings, text)
+    table = TopicTable(MemoryStore(), known, Model())
     users, items = (defaultdict[str, int](count().__next__) for _ in range(2))
     types = defaultdict[str | None, int](count().__next__)
     parts, topic_parts, item_parts = [], [], []
     summary = Summary(Counter(), log.span)
     _refuse(summary, log.broken)
     for some, batch in log.batches(settings):
+        if reader:
+            read_texts(reader, batch, known)
         rows, topics = _resolve(batch, settings, table)
         events = np.zeros(len(rows), _EVENT)
         for name in ("time", "id", "forget"):
@@ -110,7 +120,7 @@ def read_histories(log: Log, catalog: CatalogFile | None, settings: Settings) ->
         events["user"] = [users[user] for user in batch.users]
         events["type"] = [types[event.type] for event in batch.events]
         events["rating"] = [event.rating or 0 for event in batch.events]
-        events["comment_level"] = [event.comment_level or 0 for event in batch.events]
+        events["comment_level"] = comment_levels(batch.events)
         baskets = [[items[item] for item in items_in(event.item_id)] for event in batch.events]
         parts.append(events)
         topic_parts.append((np.maximum(rows["topic_count"], 0), topics))
@@ -124,7 +134,7 @@ def read_histories(log: Log, catalog: CatalogFile | None, settings: Settings) ->
     if has_attributes and not names:
         raise NoTopics(log, refused)
     events, topics = np.concatenate(parts), _ones(topic_parts, len(names))
-    counted = _counted(events, np.diff(topics.indptr) > 0, len(users))
+    counted = counted_rows(events, np.diff(topics.indptr) > 0, len(users))
     if not len(counted):
         raise TastedriftError(f"every event of {log.path} is forgotten or has a type of weight 0")
     nodes, baskets = table.tree().nodes.copy(), _ones(item_parts, len(items))
@@ -141,7 +151,7 @@ def _resolve(batch: Batch, settings: Settings, table: TopicTable) -> tuple[Rows,
     return events.rows, events.topics[shifts + np.arange(len(shifts))]
 
 
-def _counted(events: Rows, has_topics: Rows, users: int) -> Rows:
+def counted_rows(events: Rows, has_topics: Rows, users: int) -> Rows:
     """The rows that have topics and are neither forgotten nor repeats, user by user."""
     forgets, forgotten_until = events[events["forget"]], np.full(users, -1)
     np.maximum.at(forgotten_until, forgets["user"], forgets["time"])

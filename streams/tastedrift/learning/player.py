@@ -22,7 +22,9 @@ class Player:
 
     def __init__(self, log: Histories, settings: Settings, **changed: Any) -> None:
         self._log, self._store = log, MemoryStore()
-        self._partition = Partition(self._store, replace(settings, **changed), Catalog())
+        self._partition = Partition(
+            self._store, replace(settings, topic_list=(), wordnet_depth=0, **changed), Catalog()
+        )
 
     def play(
         self,

@@ -2,6 +2,7 @@
 
 from tastedrift.models.kernel import record
 
+_RUN = record(start="i4", end="i4")
 EVENT = record(
     time="i8",
     clock="i8",  # the partition's time once this event has arrived
@@ -18,6 +19,10 @@ EVENT = record(
     first_chosen="i8",
     chosen_count="i2",
     taught="?",  # whether the preferences learned from it
+    words=_RUN,  # of its text, in the batch's `Texts`
+    patterns=_RUN,
+    theme_period="i4",
+    hot_row="i4",
     id="i8",  # a hash of `event_id`; 0 for none
     forget="?",
     replayed="?",

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tastedrift.errors import TastedriftError
+from tastedrift.models.fitted_text import TextModel, fingerprint
 from tastedrift.models.tree.settings import TreeSettings
 from tastedrift.records.outputs import Stage
 
@@ -62,6 +63,7 @@ class Model:
     figures: Figures = field(default_factory=Figures)
     names: Names = field(default_factory=Names)
     vectors: Vectors = field(default_factory=_no_vectors)
+    text: TextModel = field(default_factory=TextModel)
 
     @cached_property
     def space(self) -> str:
@@ -71,7 +73,7 @@ class Model:
 
     @cached_property
     def id(self) -> str:
-        described = msgspec.json.encode([self.space, self.figures])
+        described = msgspec.json.encode([self.space, self.figures, fingerprint(self.text)])
         return _digest(described, self.vectors.users.tobytes())
 
     @cached_property
@@ -86,6 +88,7 @@ class Model:
         manifest = msgspec.json.encode(_Manifest(FORMAT_VERSION, self.id, self.figures))
         (folder / _MANIFEST).write_bytes(msgspec.json.format(manifest) + b"\n")
         (folder / _NAMES).write_bytes(msgspec.json.encode(self.names))
+        self.text.write(folder)
         for name, array in zip(_ARRAYS, self.vectors, strict=True):
             np.save(folder / name, np.asarray(array), allow_pickle=False)
 
@@ -107,7 +110,7 @@ class Model:
                 np.ascontiguousarray(items, np.float32).reshape(len(names.items), width),
                 users.astype(np.uint64).ravel(),
             )
-            model = cls(manifest.figures, names, vectors)
+            model = cls(manifest.figures, names, vectors, TextModel.read(folder))
             if model.id != manifest.id:
                 raise ValueError("its files have changed since they were written")
         except (OSError, EOFError, ValueError, msgspec.DecodeError) as error:

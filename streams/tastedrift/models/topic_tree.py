@@ -13,6 +13,9 @@ NODE = record(
     end="i8",
     signs="u4",  # a hash of the name
     vector_row="i4",  # in the fitted model
+    usual="f8",  # its share of everyone's topics, in the fitted model
+    kind="i4",  # and its row in the blend's lifts
+    keyword_topic="i4",  # its number among the model's keywords
     # Scratch, so that finding a topic in one user's list costs the same in a tree of any size.
     # A stale index is harmless: whoever follows one checks that the row holds this topic.
     open_row="i4",

@@ -22,3 +22,13 @@ LABELS = 32
 LABEL_BYTES = 24
 
 MESSAGE_BYTES = 1_000_000
+
+TEXT_LENGTH = 2_000  # characters that are read of a text; the rest is passed over
+COMMENT_LENGTH = 500
+WORD_LENGTH = 30
+BLEND_TOPICS = 100  # of one user
+KINDS = 32  # the commonest topics are each a kind of their own, and all others are kind 0
+BLEND_WORDS = 100
+THEMES = 64
+LISTED_SHARES = 5  # in each list of a profile's `blend` and `themes`, which stay under 25 KB
+COUNTED_WORDS = 6_000  # in a period, for hot topics

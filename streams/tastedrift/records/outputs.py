@@ -23,6 +23,61 @@ class Staged(TypedDict):
     weight: float
 
 
+class Word(TypedDict):
+    word: str
+    weight: float
+
+
+class Category(TypedDict):
+    topic: str
+    share: Annotated[float, Meta(description="Of all mentions of topics, at any level.")]
+    words: NotRequired[list[Word]]
+
+
+class BlendMix(TypedDict):
+    short: float
+    long: float
+    population: float
+
+
+class Blend(TypedDict):
+    mix: BlendMix
+    short: Annotated[list[Category], Meta(description="Of the user's latest window.")]
+    long: Annotated[list[Category], Meta(description="Of all their windows, decayed.")]
+    interests: Annotated[list[Category], Meta(description="The forecast for their next window.")]
+
+
+class Theme(TypedDict):
+    theme: Annotated[str, Meta(description="Its top words.")]
+    share: float
+
+
+class ThemeMix(TypedDict):
+    long: float
+    short: float
+    hot: float
+
+
+class Themes(TypedDict):
+    mix: ThemeMix
+    long: Annotated[list[Theme], Meta(description="Tracked from period to period.")]
+    short: Annotated[list[Theme], Meta(description="Of the user's latest period.")]
+    interests: Annotated[list[Theme], Meta(description="Both, mixed with what is hot.")]
+
+
+class HotTopic(TypedDict):
+    word: str
+    texts: Annotated[int, Meta(description="That hold it, in this period.")]
+    expected: Annotated[float, Meta(description="By its share in the three periods before.")]
+
+
+class HotTopics(TypedDict):
+    """The words that rise among all users. Keyed by period; a later record replaces an earlier."""
+
+    period: str
+    topics: list[HotTopic]
+
+
 class Profile(TypedDict):
     """What a user is interested in now. Keyed by user; a null value means forgotten or expired."""
 
@@ -37,6 +92,8 @@ class Profile(TypedDict):
     preferences: Annotated[
         dict[str, dict[str, str]], Meta(description="By attribute and value, a label.")
     ]
+    blend: NotRequired[Blend]
+    themes: NotRequired[Themes]
 
 
 class Finding(TypedDict):

@@ -1,0 +1,1 @@
+"""The blend of short-term and long-term interests."""

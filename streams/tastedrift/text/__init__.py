@@ -1,0 +1,1 @@
+"""From what people write to words, topics and sentiment. Its libraries load on first use."""
