@@ -10,7 +10,8 @@ demo: .venv/run
 	@$(BIN)/tastedrift demo
 
 test: lint programs
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest
+	$(BIN)/python -c 'from tastedrift.kafka.worker import Settings, load_kernels; load_kernels(Settings())'
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --durations 10
 
 lint: .venv/dev
 	$(BIN)/ruff check .
@@ -39,6 +40,9 @@ lock: .venv/dev
 programs:
 	@deploy/install-programs java mvn prometheus promtool chromium docker-compose wordnet-base
 
+# The tests start hundreds of processes, which should neither spin BLAS threads nor parse source again.
+export OPENBLAS_NUM_THREADS := 1
+unexport PYTHONDONTWRITEBYTECODE
 export PATH := $(CURDIR)/.programs/bin:$(PATH)
 
 $(BIN)/pip:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
-from confluent_kafka import ConsumerGroupTopicPartitions, Producer
+from confluent_kafka import ConsumerGroupTopicPartitions
 
 from deploy.kafka.broker import Broker
 from tests.support import data
@@ -23,12 +23,8 @@ def bench() -> Iterator[tuple[Broker, Path, data.Ratings]]:
 
 
 def send(app: App, records: Sequence[tuple[bytes, bytes]]) -> None:
-    config = {"partitioner": "murmur2_random", "compression.type": "lz4", "linger.ms": 50}
-    producer = Producer(app.client | config | {"queue.buffering.max.messages": 0})
-    topic = app.topic("interactions")
-    for key, value in records:
-        producer.produce(topic, value, key)
-    producer.flush()
+    quick = {"compression.type": "lz4", "linger.ms": 50, "message.max.bytes": 10**6}
+    app.send_pairs(records, config=quick)
 
 
 def consumed(app: App) -> int:

@@ -89,20 +89,30 @@ class App:
     def refusal(self, *arguments, **settings):
         return refusal(*arguments, **(self.settings | settings))
 
-    def send(self, records, topic="interactions", key="user_id", config=None, **options):
+    def send(self, records, topic="interactions", key="user_id", **options):
         """Dictionaries are keyed by their field `key`; bytes go with no key."""
+        pairs = (
+            (key and str(record[key]), json.dumps(record))
+            if isinstance(record, dict)
+            else (None, record)
+            for record in records
+        )
+        self.send_pairs(pairs, topic, **options)
+
+    def send_pairs(self, pairs, topic="interactions", config=None, **options):
         defaults = {"partitioner": "murmur2_random", "enable.idempotence": True}
         limits = {"message.max.bytes": 10**8, "queue.buffering.max.messages": 0}
-        producer, failures = Producer(self.client | defaults | limits | (config or {})), []
-        for record in records:
-            is_raw = not isinstance(record, dict)
-            producer.produce(
-                self.topic(topic),
-                record if is_raw else json.dumps(record),
-                None if is_raw or key is None else str(record[key]),
-                on_delivery=lambda error, _: error and failures.append(error),
-                **options,
-            )
+        failures = []
+        report = {
+            "delivery.report.only.error": True,
+            "on_delivery": lambda e, _: failures.append(e),
+        }
+        producer, name = (
+            Producer(self.client | defaults | limits | report | (config or {})),
+            self.topic(topic),
+        )
+        for key, value in pairs:
+            producer.produce(name, value, key, **options)
         assert producer.flush(120) == 0 and not failures, failures
 
     def read(self, topic, isolation="read_committed"):
