@@ -13,6 +13,7 @@ from tastedrift import Engine, Settings
 from tastedrift.files.catalog import read_catalog
 from tastedrift.files.log import read_log
 from tastedrift.files.run import run_log
+from tastedrift.simulate.study import study
 from tastedrift.simulate.trial import Stage, Trial
 from tastedrift.simulate.world import Plan, World
 from tests.support.choices import choices
@@ -36,6 +37,8 @@ def quality() -> None:
                 f"{trial.distances()[[0, 50, 200]].round(3)}, in order {trial.in_order():.4f}, "
                 f"flaps {trial.flaps():.1f}"
             )
+    for symbol, curves in study(Plan(seed=SEED), Settings()).sweeps.items():
+        print(f"the paper's distance by {symbol}:", {at: curve[-1] for at, curve in curves.items()})
     for change in (100, 200):
         logit, paper = both(users=200, rounds=change + 100, change_at=change)
         print(f"recovery after round {change}: {logit.recovery()} against {paper.recovery()}")
