@@ -80,7 +80,8 @@ def test_metrics_are_those_of_the_list_and_name_no_user(workers, story):
 def test_answers_and_refusals_are_as_openapi_says(workers):
     document = json.loads(workers[0].get("/openapi.json")[1])
     validate(document)
-    questions = [path.removeprefix("/v1/") for path in document["paths"] if "/v1/" in path]
+    asked = [path for path, methods in document["paths"].items() if "get" in methods]
+    questions = [path.removeprefix("/v1/") for path in asked if "/v1/" in path]
     cases = [(question, {"user": ODD_USER}, 200) for question in questions]
     cases += [(question, {"user": "nobody"}, 404) for question in questions[:-1]]
     cases += [("profile", query, 400) for query in ({}, {"user": "x" * 513})]

@@ -23,12 +23,15 @@ class LiveCatalog(Catalog):
         self._unapplied: list[Received] = []
         self._current_at = float("-inf")
 
+    def is_behind(self, moment: float) -> bool:
+        return moment >= self._current_at
+
     def catch_up(self, moment: float) -> None:
         """Block until every item published before `moment` (of `time.monotonic`) is in.
 
         May raise RegistryUnavailable, and then goes on from the same record the next time.
         """
-        if moment < self._current_at:
+        if not self.is_behind(moment):
             return
         started = time.monotonic()
         for records in self._own.to_end():

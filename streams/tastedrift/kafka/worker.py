@@ -16,6 +16,7 @@ from aiokafka.errors import KafkaError
 from confluent_kafka import KafkaException
 
 from tastedrift.engine.partition import Partition
+from tastedrift.engine.ranking import Ranker
 from tastedrift.engine.store import MemoryStore
 from tastedrift.errors import TastedriftError
 from tastedrift.kafka.catalog import LiveCatalog
@@ -42,6 +43,7 @@ from tastedrift.web.source import Health, Served, Standing
 _UNHEALTHY_SECONDS = 30
 _STOP_SECONDS = 15
 _MEASURE_SECONDS = 3
+_CATALOG_SECONDS = 1
 _SWITCH_SECONDS = 0.000_5  # the longest that a step keeps Python's lock from a look-up
 _log = logging.getLogger(__name__)
 
@@ -90,6 +92,8 @@ class Worker:
         self._shared = Shared(
             cluster, folder, catalog, self._metrics, self._app.consumer, engine_thread
         )
+        self._ranker = Ranker(cluster.settings, catalog)
+        self._catching_up: asyncio.Task[None] | None = None
         self._replicas: dict[int, Replica] = {}
         self._running: list[asyncio.Task[None]] = []
         self._loop = asyncio.get_running_loop()
@@ -139,6 +143,14 @@ class Worker:
     def served(self) -> dict[int, Served]:
         return {number: r.served for number, r in self._replicas.items() if r.served}
 
+    async def ranker(self) -> Ranker:
+        # Only input makes the catalog catch up, and this worker may have had none.
+        if self._shared.catalog.is_behind(moment := time.monotonic() - _CATALOG_SECONDS):
+            if not self._catching_up or self._catching_up.done():
+                self._catching_up = self._spawn(self._catch_up(moment))
+            await asyncio.wait([self._catching_up], timeout=_CATALOG_SECONDS)
+        return self._ranker
+
     def partition_of(self, user: str) -> int:
         return partitions_of([user], self._cluster.partitions)[0]
 
@@ -182,6 +194,10 @@ class Worker:
 
     def fail(self, error: BaseException) -> None:
         self._loop.call_soon_threadsafe(self._end, error)
+
+    async def _catch_up(self, moment: float) -> None:
+        with suppress(KafkaException, TastedriftError):  # the catalog as it is will have to do
+            await self._shared.compute(self._shared.catalog.catch_up, moment)
 
     def _add_agent(self, topic: str) -> None:
         async def agent(stream: Any) -> None:
@@ -273,4 +289,5 @@ def load_kernels(settings: Settings) -> None:
     """Compiles them, the first time."""
     batch = decode_interactions([b'{"user_id":1,"time":0,"topics":"a"}'], settings.zone, 1, 0)
     Partition(MemoryStore(), settings, Catalog()).step(batch)
+    Ranker(settings, Catalog()).compile()
     partitions_of(batch.users, 1)

@@ -9,7 +9,10 @@ import msgspec
 import orjson
 from aiohttp import web
 
+from tastedrift.engine.partition import Partition
 from tastedrift.records import limits
+from tastedrift.records.rankings import read_candidates
+from tastedrift.records.refusals import Refusal
 from tastedrift.settings import Settings
 from tastedrift.web.access import check_access, refusal
 from tastedrift.web.alerts import newest
@@ -39,6 +42,7 @@ class Api:
         app.cleanup_ctx.append(self._connect)
         app.router.add_get("/v1/overview", self._overview)
         app.router.add_get("/v1/{question:" + "|".join(QUESTIONS) + "}", self._about_a_user)
+        app.router.add_post("/v1/rank", self._rank)
         app.router.add_get("/peer/overview", self._part)
 
     async def _connect(self, _: web.Application) -> AsyncIterator[None]:
@@ -53,16 +57,36 @@ class Api:
         elsewhere = self._admit(request)
         question = QUESTIONS[request.match_info["question"]]
         user, periods = _user(request), _periods(request) if question.takes_periods else 0
-        partition = self._source.partition_of(user)
-        if partition in elsewhere:
-            if _FORWARDED in request.headers:
-                raise refusal(web.HTTPMisdirectedRequest, "this worker does not own that user")
-            return _json(*await self._ask(elsewhere[partition], request.path, request.query))
-        if not (served := self._source.served().get(partition)):
-            raise refusal(web.HTTPServiceUnavailable, "the user's partition is being restored")
-        if (answer := question.answer(served.lookups.at(user), user, periods)) is None:
+        if (url := self._owner(request, elsewhere, user)) is not None:
+            return _json(*await self._ask(url, request.path, request.query))
+        if (answer := question.answer(self._engine_of(user), user, periods)) is None:
             raise refusal(web.HTTPNotFound, "no such user")
         return _json(answer)
+
+    async def _rank(self, request: web.Request) -> web.Response:
+        elsewhere, user = self._admit(request), _user(request)
+        try:
+            candidates = read_candidates(body := await request.read())
+        except web.HTTPRequestEntityTooLarge:
+            raise refusal(web.HTTPBadRequest, f"over {limits.RECORD_BYTES:,} bytes") from None
+        except Refusal as why:
+            raise refusal(web.HTTPBadRequest, f'send {{"items": [ids]}}: {why}') from None
+        if (url := self._owner(request, elsewhere, user)) is not None:
+            return _json(*await self._ask(url, request.path, request.query, body))
+        ranker = await self._source.ranker()
+        return _json(orjson.dumps(ranker.rank(self._engine_of(user), user, candidates)))
+
+    def _owner(self, request: web.Request, elsewhere: Mapping[int, str], user: str) -> str | None:
+        """The URL of the user's worker, unless that is this one."""
+        url = elsewhere.get(self._source.partition_of(user))
+        if url is not None and _FORWARDED in request.headers:
+            raise refusal(web.HTTPMisdirectedRequest, "this worker does not own that user")
+        return url
+
+    def _engine_of(self, user: str) -> Partition:
+        if not (served := self._source.served().get(self._source.partition_of(user))):
+            raise refusal(web.HTTPServiceUnavailable, "the user's partition is being restored")
+        return served.lookups.at(user)
 
     async def _overview(self, request: web.Request) -> web.Response:
         elsewhere, parts = self._admit(request), [self._own_part()]
@@ -104,12 +128,20 @@ class Api:
             raise refusal(web.HTTPServiceUnavailable, "the workers are rebalancing")
         return elsewhere
 
-    async def _ask(self, url: str, path: str, query: Mapping[str, str]) -> tuple[bytes, int]:
+    async def _ask(
+        self, url: str, path: str, query: Mapping[str, str], sent: bytes | None = None
+    ) -> tuple[bytes, int]:
         if not url:  # Faust keeps owners by their URL, so of two with one URL it loses one
             why = "two workers have one address; give each its own `advertised_host` or `port`"
             raise refusal(web.HTTPServiceUnavailable, why)
         try:
-            async with self._peers.get(url + path, params=query, allow_redirects=False) as reply:
+            async with self._peers.request(
+                "POST" if sent else "GET",
+                url + path,
+                params=query,
+                data=sent,
+                allow_redirects=False,
+            ) as reply:
                 body, ours = await reply.read(), reply.content_type == "application/json"
         except (aiohttp.ClientError, TimeoutError):
             why = _UNREACHED.format(url, "does not answer")

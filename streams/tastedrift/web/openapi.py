@@ -6,6 +6,7 @@ from typing import Any, TypedDict
 import msgspec
 
 from tastedrift.records import limits
+from tastedrift.records.rankings import Candidates, Ranking
 from tastedrift.web.endpoints import DEFAULT_PERIODS, MOST_PERIODS, QUESTIONS
 from tastedrift.web.overview import Overview
 from tastedrift.web.source import Health
@@ -44,9 +45,16 @@ class Error(TypedDict):
 
 
 def document() -> dict[str, Any]:
-    shapes = [Error, Health, Overview, *(question.shape for question in QUESTIONS.values())]
-    (error, health, overview, *answers), schemas = msgspec.json.schema_components(
-        shapes, ref_template="#/components/schemas/{name}"
+    shapes = [
+        Error,
+        Health,
+        Overview,
+        Candidates,
+        Ranking,
+        *(question.shape for question in QUESTIONS.values()),
+    ]
+    (error, health, overview, candidates, ranking, *answers), schemas = (
+        msgspec.json.schema_components(shapes, ref_template="#/components/schemas/{name}")
     )
 
     def guarded(summary: str, answer: Any, refusals: dict[str, str]) -> dict[str, Any]:
@@ -69,13 +77,19 @@ def document() -> dict[str, Any]:
         operations[path] = {"summary": summary, "responses": replies}
     text = _reply("In Prometheus's text format.", {"type": "string"}, "text/plain")
     operations["/metrics"] = {"summary": "This worker's metrics.", "responses": {"200": text}}
+    rank = guarded("Items in a user's order.", ranking, {"400": _OF_A_USER["400"]} | _GUARDED) | {
+        "operationId": "rank",
+        "parameters": [_USER],
+        "requestBody": _reply("The candidates.", candidates) | {"required": True},
+    }
     return {
         "openapi": "3.1.0",
         "info": {"title": "tastedrift", "version": version("tastedrift")},
         "paths": {
             path: {"get": {"operationId": path.rpartition("/")[2]} | operation}
             for path, operation in operations.items()
-        },
+        }
+        | {"/v1/rank": {"post": rank}},
         "components": {
             "schemas": schemas,
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},

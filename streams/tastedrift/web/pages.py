@@ -1,5 +1,7 @@
 """The explorer and the report are one page, which gets its data from the API or from itself."""
 
+import json
+import zlib
 from base64 import b64encode
 from hashlib import sha256
 from html import escape
@@ -10,7 +12,8 @@ from string import Template
 from tastedrift.errors import TastedriftError
 
 _FOLDER = Path(__file__).with_name("page")
-_SCRIPTS = ("elements.js", "charts.js", "overview.js", "user.js")
+_SCRIPTS = ("elements.js", "charts.js", "preferences.js")
+_VIEWS = ("overview.js", "user.js")
 
 
 def chart_library() -> Path:
@@ -20,22 +23,39 @@ def chart_library() -> Path:
     return Path(spec.origin).parent / "package_data" / "plotly.min.js"
 
 
-def explorer(app: str) -> bytes:
-    return _page(app, "live.js", "'self'; connect-src 'self'", {})
+def explorer(app: str, labels: list[str]) -> bytes:
+    return _page(app, labels, (*_VIEWS, "live.js", "start.js"), "'self'; connect-src 'self'", {})
 
 
-def report(title: str, library: bytes, data: bytes) -> bytes:
+def report(title: str, labels: list[str], library: bytes, data: bytes) -> bytes:
     """`library` and `data` are compressed by zlib."""
-    return _page(title, "embedded.js", "blob:", {"library": library, "data": data})
+    scripts = (*_VIEWS, "packed.js", "embedded.js", "start.js")
+    return _page(title, labels, scripts, "blob:", {"library": library, "data": data})
 
 
-def _page(title: str, source: str, allowed: str, embedded: dict[str, bytes]) -> bytes:
-    script = '"use strict";\n' + "\n".join(map(_read, (*_SCRIPTS, source, "start.js")))
+def simulation(study: bytes) -> bytes:
+    """The page of `tastedrift simulate`, from its JSON."""
+    packed = {
+        "library": zlib.compress(chart_library().read_bytes(), 1),
+        "data": zlib.compress(study),
+    }
+    return _page("simulation", [], ("packed.js", "simulation.js"), "blob:", packed)
+
+
+def _page(
+    title: str,
+    labels: list[str],
+    scripts: tuple[str, ...],
+    allowed: str,
+    embedded: dict[str, bytes],
+) -> bytes:
+    script = '"use strict";\n' + "\n".join(map(_read, (*_SCRIPTS, *scripts)))
     digest = b64encode(sha256(script.encode()).digest()).decode()
     return (
         Template(_read("page.html"))
         .substitute(
             title=escape(title),
+            labels=escape(json.dumps(labels)),
             scripts_allowed=f"'sha256-{digest}' {allowed}",
             style=_read("style.css"),
             script=script,

@@ -49,7 +49,7 @@ class Report:
             self._users(engine, listed),
             _PACKED_BYTES - len(library),
         )
-        path.write_bytes(pages.report(title, library, data))
+        path.write_bytes(pages.report(title, engine.settings.label_names, library, data))
 
     def _users(self, engine: LocalEngine, listed: list[str]) -> Iterator[bytes]:
         """A line for each: those whose alerts are listed, others who changed, then the rest."""

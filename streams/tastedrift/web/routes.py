@@ -23,7 +23,7 @@ def add_routes(app: web.Application, metrics: Metrics, source: Source, settings:
         return web.json_response(asdict(found), status=200 if found.ready else 503)
 
     async def explorer(_: web.Request) -> web.Response:
-        page = pages.explorer(settings.app)
+        page = pages.explorer(settings.app, settings.label_names)
         return web.Response(body=page, content_type="text/html", charset="utf-8")
 
     async def chart_library(_: web.Request) -> web.FileResponse:

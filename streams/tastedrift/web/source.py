@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
+from tastedrift.engine.ranking import Ranker
 from tastedrift.web.alerts import RecentAlerts
 from tastedrift.web.lookups import Lookups
 
@@ -44,6 +45,9 @@ class Source(Protocol):
 
     def served(self) -> Mapping[int, Served]:
         """Good until the caller next awaits."""
+
+    async def ranker(self) -> Ranker:
+        """With a catalog that is no more than a second old, if Kafka answers within another."""
 
     def partition_of(self, user: str) -> int: ...
 

@@ -1,12 +1,5 @@
 // The report's data, which is compressed inside the page: the overview, then a line for each user.
 
-function unpack(id) {
-  const text = atob(document.getElementById(id).textContent);
-  const bytes = new Uint8Array(text.length).map((_, i) => text.charCodeAt(i));
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-  return new Response(stream, { headers: { "Content-Type": "text/javascript; charset=utf-8" } });
-}
-
 let whole, users;
 const unpacked = unpack("data").text().then((text) => {
   const [head, ...lines] = text.trimEnd().split("\n");

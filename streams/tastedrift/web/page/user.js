@@ -16,6 +16,7 @@ function userPage({ profile, timeline, alerts }, alertId) {
       ),
     ),
     opened && alertCard(opened, alerts),
+    preferencesCard(profile.preferences),
     timeline.length ? [
       sharesCard(timeline, alerts, opened),
       h("div.pair",
@@ -26,7 +27,6 @@ function userPage({ profile, timeline, alerts }, alertId) {
         ),
       ),
     ] : card("No topics", "None of this user's events had a topic."),
-    preferencesCard(profile.preferences),
   ];
 }
 
@@ -117,12 +117,4 @@ function lifecycleCard(lifecycle) {
     return [h("dt", stageTitle(stage)), h("dd", inStage.length ? chips : h("span.note", "none"))];
   });
   return card("Lifecycle", null, h("dl.lists", rows));
-}
-
-function preferencesCard(preferences) {
-  const rows = Object.entries(preferences).map(([attribute, labels]) => {
-    const values = Object.entries(labels).map(([value, label]) => h("span.chip", h("bdi", value), ": ", h("b", label)));
-    return [h("dt", h("bdi", attribute)), h("dd", h("span.chips", values))];
-  });
-  return rows.length ? card("Preferences", "From what they chose among the items shown.", h("dl.lists", rows)) : null;
 }
