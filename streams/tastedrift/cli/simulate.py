@@ -11,7 +11,9 @@ from tastedrift.errors import TastedriftError
 from tastedrift.records import limits
 
 
-def _count(name: str, default: int, least: int, most: int, meaning: str) -> Callable[[options.Command], options.Command]:
+def _count(
+    name: str, default: int, least: int, most: int, meaning: str
+) -> Callable[[options.Command], options.Command]:
     kind = click.IntRange(least, most)
     return click.option(name, type=kind, default=default, metavar="N", help=meaning)
 

@@ -56,11 +56,7 @@ def read_catalog(path: Path, settings: InputSettings | None = None) -> CatalogFi
                         not read.records
                         and block.lines
                         and not block.mapping.sources.keys()
-                        & {
-                            "topics",
-                            "text",
-                            "title",
-                        }
+                        & {"topics", "text", "title", "attributes"}
                     ):
                         raise TastedriftError(
                             "no column for topics; name it with --item-field topics=COLUMN"

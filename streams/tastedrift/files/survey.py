@@ -17,7 +17,7 @@ from tastedrift.models.alerts.evidence import LEAST_BEFORE
 from tastedrift.models.tree.calendar import make_calendar
 from tastedrift.records.interactions import Batch, Interaction
 from tastedrift.records.items import Catalog
-from tastedrift.records.summary import Summary
+from tastedrift.records.summary import CHOICES, Summary
 from tastedrift.records.times import NEVER
 from tastedrift.settings import Settings
 
@@ -71,6 +71,8 @@ class Survey:
         self.samples += list(zip(events[:_SAMPLES], batch.times, strict=False))
         del self.samples[_SAMPLES:]
         self.users.update(batch.users)
+        described = self.catalog.attributes
+        summary.counts[CHOICES] += sum(str(e.item_id) in described for e in events if e.shown)
         self.types.update(event.type for event in events)
         for item in {event.item_id for event in events} - {None}:
             self.items.update(map(str, item if isinstance(item, tuple) else [item]))

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tastedrift.errors import TastedriftError
-from tastedrift.records.summary import Summary
+from tastedrift.records.summary import CHOICES, Summary
 
 _MANY_ALIKE, _MANY = 20, 100
 _NO_CATALOG = "pass --catalog, or name the column of topics with --field topics=COLUMN"
@@ -27,7 +27,7 @@ def check_outcome(log: Path | str, summary: Summary, has_topics: bool, has_catal
                 hint = "; are its ids the catalog's?" if has_catalog else f"; {_NO_CATALOG}"
             verb = "were" if summary.used else "was"
             raise TastedriftError(f"{share} of {log} {verb} refused: {summary.main_cause}{hint}")
-    if summary.applied and not has_topics:
+    if summary.applied and not has_topics and not summary.counts[CHOICES]:
         way_out = (
             "name the catalog's column of topics with --item-field topics=COLUMN"
             if has_catalog
