@@ -148,6 +148,8 @@ class World:
         plan, values = self.plan, len(self.pairs)
         if not 2 <= values <= limits.PREFERENCE_VALUES:
             raise TastedriftError(f"a profile needs 2 to {limits.PREFERENCE_VALUES} values")
+        if np.isnan(plan.noise):
+            raise TastedriftError("the noise must be a number")
         if plan.change_at >= plan.rounds:
             raise TastedriftError(f"the taste must change before round {plan.rounds}, the last")
         if plan.users * plan.rounds * max(values, plan.alternatives) > _MOST_CELLS:
