@@ -84,6 +84,21 @@ channels:
         topicConfiguration:
           cleanup.policy:
           - delete
+  hot-topics:
+    address: '{app}.hot-topics'
+    parameters:
+      app:
+        description: The --app option.
+        default: tastedrift
+    messages:
+      hot-topics:
+        payload:
+          $ref: ./hot-topics.json
+    bindings:
+      kafka:
+        topicConfiguration:
+          cleanup.policy:
+          - compact
   dead-letters:
     address: '{app}.dead-letters'
     parameters:
@@ -120,6 +135,10 @@ operations:
     action: send
     channel:
       $ref: '#/channels/drift-alerts'
+  send-hot-topics:
+    action: send
+    channel:
+      $ref: '#/channels/hot-topics'
   send-dead-letters:
     action: send
     channel:

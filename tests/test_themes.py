@@ -13,7 +13,7 @@ from tastedrift.models.themes import tracking
 from tastedrift.records import limits
 from tastedrift.text.words import Bags
 from tests.support import texts
-from tests.support.commands import write_lines
+from tests.support.commands import read_lines, wait_for, write_lines
 from tests.test_text import invoke
 
 POSTS = texts.posts()
@@ -133,3 +133,25 @@ def test_evaluate_scores_themes_beside_lda(log):
     found = json.loads(invoke("evaluate", log, "--json", themes="3"))["themes"]["methods"]
     assert found["learned mix"]["perplexity"] < 0.7 * found["population"]["perplexity"]
     assert found["static LDA"]["perplexity"] < found["population"]["perplexity"]
+
+
+def test_two_workers_equal_run_and_find_the_burst_together(app, model, log, tmp_path):
+    workers = [app.worker(model=model), app.worker(model=model)]
+    wait_for(lambda: all(worker.phases()["serving"] == 1 for worker in workers))
+    app.command("replay", log, "--wait")
+    invoke("run", log, "--model", model, "--out", tmp_path / "out")
+    expected = read_lines(tmp_path / "out/hot-topics.jsonl")[-1]
+    assert hot_words(expected) == ["volcano"]
+    wait_for(lambda: json.loads(app.latest("hot-topics").get(b"2020-06", "0")) == expected)
+    for worker in workers:
+        wait_for(
+            lambda w=worker: json.loads(w.get("/v1/overview")[1]).get("hot_topics") == expected
+        )
+        shown = worker.metric("tastedrift_hot_topic_texts", word="volcano")
+        assert shown == expected["topics"][0]["texts"]
+
+    seen = app.profiles()
+    for profile in read_lines(tmp_path / "out/profiles.jsonl"):
+        for one in (profile, seen[profile["user_id"]]):
+            del one["themes"]["mix"], one["themes"]["interests"]  # hot topics enter these
+        assert seen[profile["user_id"]] == profile

@@ -170,6 +170,13 @@ def _interests() -> dashboard.Dashboard:
             "Topics": [
                 _ranking("Turning to", turning("rising"), latest, "green"),
                 _ranking("Turning away from", turning("falling"), latest, "orange"),
+                _ranking(
+                    "Hot topics",
+                    f"sort_desc(max by (word) ({_of('hot_topic_texts')}))",
+                    "Texts of the latest period, for words that rise among all users.",
+                    "red",
+                    "word",
+                ),
             ],
             "Changes of taste": [
                 _graph(
@@ -278,15 +285,19 @@ def _graph(
     return panel
 
 
-def _ranking(title: str, query: str, about: str, colour: str) -> bargauge.Panel:
-    target = prometheus.Dataquery().ref_id("A").expr(query).instant().legend_format("{{topic}}")
+def _ranking(
+    title: str, query: str, about: str, colour: str, label: str = "topic"
+) -> bargauge.Panel:
+    target = (
+        prometheus.Dataquery().ref_id("A").expr(query).instant().legend_format("{{" + label + "}}")
+    )
     return (
         bargauge.Panel()
         .title(title)
         .description(about)
         .height(10)
         .min(0)
-        .no_value("Too few alerts so far")
+        .no_value("Too few alerts so far" if label == "topic" else "Nothing stands out")
         .orientation(kinds.VizOrientation.HORIZONTAL)
         .display_mode(kinds.BarGaugeDisplayMode.BASIC)
         .color_scheme(

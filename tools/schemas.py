@@ -19,6 +19,7 @@ RECORDS: dict[Topic, tuple[str, Any]] = {
     Topic.PROFILES: ("profile", outputs.Profile),
     Topic.DRIFT_EVENTS: ("drift-event", outputs.DriftEvent),
     Topic.DRIFT_ALERTS: ("drift-alert", outputs.DriftAlert),
+    Topic.HOT_TOPICS: ("hot-topics", outputs.HotTopics),
     Topic.DEAD_LETTERS: ("dead-letter", DeadLetter),
 }
 _RECEIVED = (Topic.INTERACTIONS, Topic.ITEMS)

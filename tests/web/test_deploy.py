@@ -82,7 +82,8 @@ def test_the_stack_runs_and_every_panel_and_rule_has_data(ratings, tmp_path):
         assert len(query('tastedrift_events_total{outcome="in_order"} > 0')) == 2
 
         wait_for(lambda: all(query(rule["record"]) for rule in RULES if "record" in rule))
-        queries = list(every_query())
+        # Ratings have no text; tests/test_themes.py reads that metric from workers that have.
+        queries = [one for one in every_query() if "hot_topic_texts" not in one]
         assert len(queries) > 40
         assert [expression for expression in queries if not query(expression)] == []
         names = set(re.findall(r"\b(?:job:)?(?:tastedrift|process)_[\w:]+", " ".join(queries)))

@@ -115,6 +115,9 @@ def describe(record: Any) -> str:
         case {"primary": primary, "events": events}:
             shares = ", ".join(f"{one['topic']} {one['share']:.0%}" for one in primary)
             what = f"{events:,} events; {shares or 'no topics'}"
+        case {"period": period, "topics": topics}:
+            words = ", ".join(f"{one['word']} ({one['texts']:,})" for one in topics)
+            return printable(f"{period}  {words or 'nothing is hot'}")
         case {"reason": reason, "detail": detail, "origin": origin}:
             return printable(f"{':'.join(map(str, origin.values()))}  {reason}: {detail}")
         case _:

@@ -3,7 +3,7 @@
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -28,6 +28,9 @@ from tastedrift.records.refusals import Refusal
 from tastedrift.records.summary import REFUSED
 from tastedrift.records.times import DAY, SECOND, from_seconds, parse_duration
 
+if TYPE_CHECKING:
+    from tastedrift.kafka.hot_topics import AllCounts
+
 _KEY_BYTES = 10_000  # a dead letter's own key; its value has the original one
 _DEAD_LETTER_BYTES = limits.MESSAGE_BYTES - _KEY_BYTES - 1_000
 
@@ -36,11 +39,18 @@ class Processor:
     """Each step must be committed before the next is made, or this object dropped."""
 
     def __init__(
-        self, cluster: Cluster, partition: int, store: Store, catalog: Catalog, intake: Intake
+        self,
+        cluster: Cluster,
+        partition: int,
+        store: Store,
+        catalog: Catalog,
+        intake: Intake,
+        word_counts: "AllCounts | None" = None,
     ) -> None:
         self._intake = intake
         self._cluster, self._number, self._settings = cluster, partition, cluster.settings
         self.engine = Partition(store, self._settings, catalog)
+        self._exchange = word_counts and word_counts.join(partition, self.engine.word_counts)
         self.checkpoint = Checkpoint(cluster.partitions, self._settings.state_shapers())
         if stored := store.get_many([CHECKPOINT_KEY])[0]:
             self.checkpoint = msgspec.msgpack.decode(stored, type=Checkpoint)
@@ -52,6 +62,8 @@ class Processor:
         )
 
     def has_work(self) -> bool:
+        if self._exchange and self._exchange.has_work():
+            return True
         return self.engine.has_work(self._sources.hold(time.monotonic()))
 
     def tick(self) -> Step:
@@ -182,6 +194,8 @@ class Processor:
                 _refuse(step, feed, record, refusal)
 
     def _finish(self, step: Step) -> Step:
+        if self._exchange:
+            self._exchange.add_to(step)
         checkpoint, counts = self.checkpoint, Counter(self.checkpoint.counts)
         counts.update(step.counts)
         checkpoint.counts = {name: count for name, count in counts.items() if count}

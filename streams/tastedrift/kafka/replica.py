@@ -54,6 +54,11 @@ class Shared:
 
     def __post_init__(self) -> None:
         self.intake, self.encoders = Intake(self.cluster.settings), output_encoders(self.cluster)
+        self.word_counts = None
+        if self.cluster.settings.fitted.text.themes:
+            from tastedrift.kafka.hot_topics import AllCounts
+
+            self.word_counts = AllCounts(self.cluster)
 
     async def compute(self, call: Callable[..., _Result], *arguments: Any) -> _Result:
         """Run in the one thread that touches engines and the catalog."""
@@ -156,7 +161,13 @@ class Replica:
     async def _serve(self, disk: Disk, committer: Committer) -> None:
         shared = self._shared
         processor = await shared.compute(
-            Processor, self._cluster, self.partition, disk, shared.catalog, shared.intake
+            Processor,
+            self._cluster,
+            self.partition,
+            disk,
+            shared.catalog,
+            shared.intake,
+            shared.word_counts,
         )
         self.committed = await asyncio.to_thread(
             resume, self._cluster, processor.checkpoint, self._inputs
@@ -169,6 +180,8 @@ class Replica:
             self.served = Served(lookups, alerts, checkpoint.counts, checkpoint.latest)
         self.phase = "serving"
         while not self._stopping.is_set():
+            if shared.word_counts and shared.word_counts.is_stale():
+                await shared.compute(shared.word_counts.refresh)
             busy = processor.has_work()
             if taken := await self._inbox.take(timeout=0 if busy else 1):
                 feed, fetches = taken

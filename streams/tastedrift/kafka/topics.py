@@ -14,6 +14,8 @@ class Topic(StrEnum):
     DRIFT_ALERTS = "drift-alerts"
     PROFILES = "profile-updates"
     DEAD_LETTERS = "dead-letters"
+    HOT_TOPICS = "hot-topics"
+    WORD_COUNTS = "word-counts"  # from which the workers work out hot topics
     MOVED = "interactions-moved"  # records that arrived in another partition than their user's
     CHANGELOG = "state-changelog"
     PROGRESS = "progress"  # each partition's checkpoint, for commands to read
@@ -40,6 +42,8 @@ CONFIGS: dict[Topic, dict[str, object]] = {
     Topic.DRIFT_ALERTS: _MONTH,
     Topic.PROFILES: _COMPACTED,
     Topic.DEAD_LETTERS: _MONTH,
+    Topic.HOT_TOPICS: _COMPACTED,
+    Topic.WORD_COUNTS: _COMPACTED | {"segment.bytes": 16 << 20},
     Topic.MOVED: _WEEK,
     Topic.CHANGELOG: _COMPACTED,
     Topic.PROGRESS: _COMPACTED | {"segment.bytes": 1 << 20, "delete.retention.ms": 600_000},

@@ -15,7 +15,7 @@ from tastedrift.kafka.disk import Disk
 from tastedrift.kafka.registry import Registry
 from tastedrift.kafka.topics import Topic
 from tastedrift.records.dead_letters import Headers
-from tastedrift.records.outputs import DriftAlert, DriftEvent, Profile
+from tastedrift.records.outputs import DriftAlert, DriftEvent, HotTopics, Profile
 
 Encoders = dict[Topic, Callable[[bytes], bytes]]
 
@@ -30,6 +30,8 @@ class Step:
     checkpoint: Checkpoint
     results: Results = field(default_factory=Results)
     dead_letters: list[tuple[bytes | None, bytes]] = field(default_factory=list)
+    hot_topics: list[tuple[str, bytes]] = field(default_factory=list)
+    word_counts: list[tuple[bytes, bytes]] = field(default_factory=list)
     moved: list[tuple[int, bytes | None, bytes | None, Headers]] = field(default_factory=list)
 
     @property
@@ -45,6 +47,7 @@ def output_encoders(cluster: Cluster) -> Encoders:
         Topic.PROFILES: Profile,
         Topic.DRIFT_EVENTS: DriftEvent,
         Topic.DRIFT_ALERTS: DriftAlert,
+        Topic.HOT_TOPICS: HotTopics,
     }
     registry = Registry(cluster.settings)
     return {topic: registry.writer(cluster.name(topic), shape) for topic, shape in shapes.items()}
@@ -86,6 +89,8 @@ class Committer:
             (Topic.DRIFT_ALERTS, results.drift_alerts),
             (Topic.PROFILES, results.profiles.items()),
             (Topic.DEAD_LETTERS, step.dead_letters),
+            (Topic.HOT_TOPICS, step.hot_topics),
+            (Topic.WORD_COUNTS, step.word_counts),
             (Topic.CHANGELOG, results.changes.items()),
         ):
             name = self._names[topic]

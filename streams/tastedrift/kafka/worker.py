@@ -34,6 +34,7 @@ from tastedrift.kafka.state_folder import StateFolder
 from tastedrift.kafka.topics import INPUTS, Topic
 from tastedrift.records.interactions import decode_interactions
 from tastedrift.records.items import Catalog
+from tastedrift.records.outputs import HotTopics
 from tastedrift.records.times import SECOND, parse_duration
 from tastedrift.settings import Settings
 from tastedrift.web.metrics import Metrics
@@ -150,6 +151,10 @@ class Worker:
                 self._catching_up = self._spawn(self._catch_up(moment))
             await asyncio.wait([self._catching_up], timeout=_CATALOG_SECONDS)
         return self._ranker
+
+    def hot_topics(self) -> HotTopics | None:
+        counts = self._shared.word_counts
+        return counts.hot[-1] if counts and counts.hot else None
 
     def partition_of(self, user: str) -> int:
         return partitions_of([user], self._cluster.partitions)[0]
@@ -287,6 +292,11 @@ def _claim_port(settings: Settings) -> int:
 
 def load_kernels(settings: Settings) -> None:
     """Compiles them, the first time."""
+    if settings.topic_list and not (settings.fitted.text.tree or settings.wordnet_depth):
+        raise TastedriftError(
+            "embeddings are too slow for a worker; run `tastedrift fit` with topic_list set, "
+            "and pass its model"
+        )
     batch = decode_interactions([b'{"user_id":1,"time":0,"topics":"a"}'], settings.zone, 1, 0)
     Partition(MemoryStore(), settings, Catalog()).step(batch)
     Ranker(settings, Catalog()).compile()

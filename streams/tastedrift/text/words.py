@@ -77,12 +77,12 @@ class Bags:
 
 def tabulate(groups: Iterable[Iterable[str]]) -> tuple[list[str], sparse.csr_array]:
     """The distinct names, and which of them each group has."""
-    distinct = list(map(dict.fromkeys, groups))
     numbers = defaultdict[str, int](count().__next__)
-    starts = np.cumsum([0, *map(len, distinct)])
-    names = chain.from_iterable(distinct)
-    columns = np.fromiter(map(numbers.__getitem__, names), np.int32, starts[-1])
-    return list(numbers), _ones(columns, starts, len(numbers))
+    number, columns, starts = numbers.__getitem__, list[int](), [0]
+    for group in groups:
+        columns += map(number, dict.fromkeys(group))
+        starts.append(len(columns))
+    return list(numbers), _ones(np.array(columns, np.int32), np.array(starts), len(numbers))
 
 
 def _ones(columns: Rows, starts: Rows, width: int) -> sparse.csr_array:

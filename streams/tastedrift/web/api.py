@@ -104,7 +104,11 @@ class Api:
             counts.update(part.counts)
         alerts = newest(bytes(alert) for part in parts for alert in part.alerts)
         event_time = max(part.event_time for part in parts)
-        return _json(orjson.dumps(overview(counts, event_time, alerts, self._settings)))
+        return _json(
+            orjson.dumps(
+                overview(counts, event_time, alerts, self._settings, self._source.hot_topics())
+            )
+        )
 
     async def _part(self, request: web.Request) -> web.Response:
         self._admit(request)

@@ -117,6 +117,12 @@ METRICS = (
         ("direction", "topic"),
     ),
     Metric(
+        "hot_topic_texts",
+        "gauge",
+        "Texts of the latest period with a word that rises among all users, on all workers.",
+        ("word",),
+    ),
+    Metric(
         "calibrated_alert_ratio",
         "gauge",
         "The setting `false_alerts_per_1000`, as alerts per event.",

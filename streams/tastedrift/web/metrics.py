@@ -91,6 +91,8 @@ class Metrics:
         yield "users", sum(one.counts.get("users", 0) for one in served)
         for stage in _DECLARED["lifecycle_topics"].values:
             yield "lifecycle_topics", sum(one.counts.get(STAGE + stage, 0) for one in served), stage
+        if hot := self._source.hot_topics():
+            yield from (("hot_topic_texts", one["texts"], one["word"]) for one in hot["topics"])
         recent = newest(alert for one in served for alert in one.alerts.all())
         for direction, topics in users_by_topic(map(read_alert, recent)).items():
             for topic, users in most(topics, TOPICS_SHOWN):

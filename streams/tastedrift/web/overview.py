@@ -8,7 +8,7 @@ from typing import Annotated, TypedDict, get_args
 import orjson
 from msgspec import Meta
 
-from tastedrift.records.outputs import DriftAlert, Stage, Time
+from tastedrift.records.outputs import DriftAlert, HotTopics, Stage, Time
 from tastedrift.records.summary import ALERTS, APPLIED, STAGE
 from tastedrift.records.times import format_time
 from tastedrift.settings import Settings
@@ -56,10 +56,15 @@ class Overview(TypedDict):
     stages: Annotated[dict[Stage, int], Meta(description="Users' topics at each stage.")]
     changes: Changes
     recent: list[DriftAlert]
+    hot_topics: Annotated[HotTopics | None, Meta(description="Null without themes.")]
 
 
 def overview(
-    counts: Mapping[str, int], event_time: int, alerts: Sequence[bytes], settings: Settings
+    counts: Mapping[str, int],
+    event_time: int,
+    alerts: Sequence[bytes],
+    settings: Settings,
+    hot_topics: HotTopics | None = None,
 ) -> Overview:
     recent, size = [], 0
     for alert in newest(alerts):
@@ -74,6 +79,7 @@ def overview(
         "stages": {stage: counts.get(STAGE + stage, 0) for stage in get_args(Stage)},
         "changes": _changes(list(map(read_alert, alerts))),
         "recent": recent,
+        "hot_topics": hot_topics,
     }
 
 

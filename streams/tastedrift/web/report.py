@@ -40,7 +40,8 @@ class Report:
 
     def write(self, path: Path, title: str, engine: LocalEngine, summary: Summary) -> None:
         alerts = list(chain.from_iterable(self._alerts.values()))
-        whole = overview(summary.counts, summary.span[1], alerts, engine.settings)
+        hot = next(iter(engine.partition.hot_topics()), None)
+        whole = overview(summary.counts, summary.span[1], alerts, engine.settings, hot)
         log = {"from": format_time(summary.span[0]), "refused": summary.refused.total()}
         library = zlib.compress(pages.chart_library().read_bytes(), _LEVEL)
         listed = [alert["user_id"] for alert in whole["recent"]]

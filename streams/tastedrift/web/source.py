@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from tastedrift.engine.ranking import Ranker
+from tastedrift.records.outputs import HotTopics
 from tastedrift.web.alerts import RecentAlerts
 from tastedrift.web.lookups import Lookups
 
@@ -48,6 +49,9 @@ class Source(Protocol):
 
     async def ranker(self) -> Ranker:
         """With a catalog that is no more than a second old, if Kafka answers within another."""
+
+    def hot_topics(self) -> HotTopics | None:
+        """Of the whole app, in its latest period with text."""
 
     def partition_of(self, user: str) -> int: ...
 

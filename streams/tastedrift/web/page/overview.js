@@ -8,6 +8,7 @@ function overviewPage(overview, log) {
     h("section.lead", h("h1", headline(overview, log)), h("p", story(overview, when, log)), totals(overview, log)),
     when ? h("div.pair", turnsCard(changes), trendsCard(changes)) : null,
     when ? card("When changes began", `By ${when.unit}. An alert follows once there is enough evidence, so the latest changes are still missing.`, beganChart(when)) : null,
+    overview.hot_topics ? hotCard(overview.hot_topics) : null,
     overview.recent.length ? alertsCard(overview) : null,
     overview.users ? stagesCard(overview.stages) : null,
     source.footer(overview),
@@ -67,6 +68,14 @@ function trendsCard({ topics }) {
   );
   const note = ["Users who turned ", h("b.falling", "away from"), " and ", h("b.rising", "to"), " each."];
   return card("Rising and falling topics", rows.length ? note : NO_TOPIC, h("ol.trends", rows));
+}
+
+function hotCard({ period, topics }) {
+  const chips = topics.map(({ word, texts, expected }) =>
+    h("span.chip", { title: `About ${number(Math.round(expected))} expected` }, h("bdi", word), " ", h("b", number(texts))),
+  );
+  const note = chips.length ? `Words that rose among all users in ${period}, and the texts that hold them.` : `No word stands out in ${period}.`;
+  return card("Hot topics", note, h("span.chips", chips));
 }
 
 function alertsCard({ recent, alerts }) {

@@ -4,6 +4,7 @@ function userPage({ profile, timeline, alerts }, alertId) {
   const opened = alerts.find((alert) => alert.id === alertId) ?? alerts[0];
   const interests = (list) => h("span.chips", list.map((one) => h("span.chip", { title: one.topic }, h("b", percent(one.share)), " ", h("bdi", one.topic))));
   const lists = [["Now", profile.primary], ["Long term", profile.primary_long_term], ["Predicted", profile.predicted]];
+  if (profile.themes) lists.push(["Themes", profile.themes.interests.map(({ theme, share }) => ({ topic: theme, share }))]);
   return [
     h("section.lead",
       h("a.back", { href: "#" }, "← Everyone"),
