@@ -15,6 +15,7 @@ from tastedrift.text.words import Bags
 from tests.support import texts
 from tests.support.commands import read_lines, wait_for, write_lines
 from tests.test_text import invoke
+from tests.web.prometheus import every_query, scraping
 
 POSTS = texts.posts()
 LATER = POSTS[-1]["time"]
@@ -149,6 +150,9 @@ def test_two_workers_equal_run_and_find_the_burst_together(app, model, log, tmp_
         )
         shown = worker.metric("tastedrift_hot_topic_texts", word="volcano")
         assert shown == expected["topics"][0]["texts"]
+    (panel,) = [query for query in every_query() if "hot_topic_texts" in query]
+    with scraping(workers, tmp_path) as ask:
+        assert wait_for(lambda: ask(panel)) == [shown]
 
     seen = app.profiles()
     for profile in read_lines(tmp_path / "out/profiles.jsonl"):

@@ -1,33 +1,16 @@
 """docker-compose.yml, Prometheus's rules and the dashboards' queries."""
 
 import json
-import math
 import re
 import subprocess
+from functools import partial
 from types import SimpleNamespace
-from urllib.error import URLError
-from urllib.parse import urlencode
 from urllib.request import urlopen
-
-import yaml
 
 from tests.support.commands import tastedrift, wait_for
 from tests.web.asking import answer
+from tests.web.prometheus import PROMETHEUS, RULES, ask, every_query
 from tests.web.stack import ROOT, SECRETS, Stack, compose_config
-
-PROMETHEUS = ROOT / "deploy/prometheus"
-RULES = yaml.safe_load((PROMETHEUS / "rules.yml").read_text())["groups"][0]["rules"]
-
-
-def every_query():
-    """An alert is asked without its thresholds, since a healthy app passes none of them."""
-    for rule in RULES:
-        yield re.sub(r" (>|<|==) [\d.]+", "", rule["expr"])
-    grafana = {"$job": "tastedrift", "$__rate_interval": "5m", "$__range": "30m"}
-    for path in (ROOT / "deploy/grafana/dashboards").iterdir():
-        for panel in json.loads(path.read_text())["panels"]:
-            for target in [] if panel["type"] == "row" else panel["targets"]:
-                yield re.sub(r"\$\w+", lambda variable: grafana[variable[0]], target["expr"])
 
 
 def test_promtool_accepts_the_configuration_and_each_rule_passes_its_test():
@@ -54,17 +37,7 @@ def test_compose_accepts_the_file_and_it_is_safe_by_default():
 
 def test_the_stack_runs_and_every_panel_and_rule_has_data(ratings, tmp_path):
     with Stack(tmp_path, DEMO_USERS="150", DEMO_RATE="5000") as stack:
-
-        def query(expression):
-            url = f"http://127.0.0.1:{stack.ports[9090]}/api/v1/query"
-            try:
-                with urlopen(url, urlencode({"query": expression}).encode()) as reply:
-                    found = json.load(reply)["data"]["result"]
-            except URLError as error:
-                assert getattr(error, "code", 503) == 503, expression
-                return []
-            return [value for one in found if math.isfinite(value := float(one["value"][1]))]
-
+        query = partial(ask, stack.ports[9090])
         stack.start("prometheus")
         assert not stack.is_healthy("worker-1")
         stack.start_kafka()
@@ -82,7 +55,7 @@ def test_the_stack_runs_and_every_panel_and_rule_has_data(ratings, tmp_path):
         assert len(query('tastedrift_events_total{outcome="in_order"} > 0')) == 2
 
         wait_for(lambda: all(query(rule["record"]) for rule in RULES if "record" in rule))
-        # Ratings have no text; tests/test_themes.py reads that metric from workers that have.
+        # Ratings have no text; tests/test_themes.py asks that query of workers that have.
         queries = [one for one in every_query() if "hot_topic_texts" not in one]
         assert len(queries) > 40
         assert [expression for expression in queries if not query(expression)] == []

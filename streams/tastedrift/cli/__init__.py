@@ -2,13 +2,24 @@
 
 import logging
 import os
-import pkgutil
 import sys
 from contextlib import suppress
-from importlib import import_module
 
 import click
 
+from tastedrift.cli import (
+    check,
+    demo,
+    evaluate,
+    fit,
+    profile,
+    redrive,
+    replay,
+    run,
+    simulate,
+    tail,
+    worker,
+)
 from tastedrift.errors import TastedriftError
 
 
@@ -22,9 +33,8 @@ def tastedrift() -> None:
     """
 
 
-for module in pkgutil.iter_modules(__path__):
-    if module.name not in ("display", "inputs", "labelled", "options"):
-        tastedrift.add_command(import_module(f"{__name__}.{module.name}").command)
+for module in (check, demo, evaluate, fit, profile, redrive, replay, run, simulate, tail, worker):
+    tastedrift.add_command(module.command)
 
 
 def main() -> None:

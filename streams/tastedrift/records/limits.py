@@ -12,7 +12,7 @@ ATTRIBUTE_BYTES = 160  # a name and its value together, as JSON writes them
 
 PERIOD_TOPICS = 5_000  # of one user, in the open period and in the prediction
 HISTORY_TALLIES = 20_000  # of one user, over all closed slots
-LIFECYCLE_TOPICS = 1_500
+LIFECYCLE_TOPICS = 1_200
 RATED_TOPICS = 200
 PRIMARY_INTERESTS = 50
 EVENT_IDS = 100_000
