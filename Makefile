@@ -11,7 +11,7 @@ demo: .venv/run
 
 test: lint programs
 	$(BIN)/python -c 'from tastedrift.kafka.worker import Settings, load_kernels; load_kernels(Settings())'
-	$(BIN)/pytest --numprocesses 3 --dist loadfile --durations 10
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder --durations 10
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -3,6 +3,7 @@ restored, and how much memory a backlog takes."""
 
 import signal
 import time
+from itertools import pairwise
 from pathlib import Path
 
 from benchmarks.measuring import bench, peak_memory, send, wait_until_consumed
@@ -16,7 +17,7 @@ USERS, BACKLOG = 1_000_000, 5_000_000
 
 
 def pauses(app: App, ratings: Ratings) -> None:
-    """From the signal until everything sent up to a second after it can be read, committed."""
+    """The longest that any partition gives a subscriber nothing, while events flow to all."""
     workers = [app.worker().ready()]
     app.send(ratings.items(), "items", key="item_id")
     spread = [one | {"user_id": f"user-{n % 997}"} for n, one in enumerate(ratings.interactions())]
@@ -26,12 +27,15 @@ def pauses(app: App, ratings: Ratings) -> None:
         wait_for(
             lambda pair=workers: all(w.phases() == {"serving": 4, "standing by": 4} for w in pair)
         )
+        time.sleep(2)
         flow.wait_until_counted()
         began = time.monotonic()
         workers[0].process.send_signal(how)
-        time.sleep(1)
-        flow.wait_until_counted()
-        print(f"Output resumed {time.monotonic() - began:4.1f} s after {how.name}")
+        wait_for(lambda left=workers[1]: left.phases() == {"serving": 8})
+        serving, by_partition = time.monotonic(), flow.output_times.values()
+        wait_for(lambda since=serving, seen=by_partition: all(times[-1] > since for times in seen))
+        pause = max(b - a for times in by_partition for a, b in pairwise(times) if b > began)
+        print(f"Output paused for {pause:4.1f} s after {how.name}")
     flow.close()
 
 

@@ -45,7 +45,10 @@ def registry(tmp_path_factory):
 def publish(app, name, *records):
     """Into a topic of one partition. A record is a value, or the arguments of `produce`."""
     if app.topic(name) not in app.admin.list_topics(timeout=60).topics:
-        app.admin.create_topics([NewTopic(app.topic(name), 1)])[app.topic(name)].result()
+        kept = {"retention.ms": "-1"}  # some records are stamped with times long past
+        app.admin.create_topics([NewTopic(app.topic(name), 1, config=kept)])[
+            app.topic(name)
+        ].result()
     producer = Producer(app.client)
     for record in records:
         producer.produce(

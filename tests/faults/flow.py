@@ -3,6 +3,7 @@
 import json
 import threading
 import time
+from collections import defaultdict
 
 from confluent_kafka import Consumer, Producer, TopicPartition
 
@@ -16,6 +17,7 @@ class Flow:
     def __init__(self, app, records, partitioner):
         self._app, self._records, self.sent, self._allowed = app, records, 0, 0
         self._counted, self._over = {}, threading.Event()
+        self.output_times = defaultdict(list)  # by partition
         self._producer = Producer(
             app.client
             | {"enable.idempotence": True, "message.timeout.ms": 0, "partitioner": partitioner}
@@ -68,5 +70,6 @@ class Flow:
         while not self._over.is_set():
             for record in consumer.consume(1_000, 0.1):
                 if not record.error():
+                    self.output_times[record.partition()].append(time.monotonic())
                     self._counted[record.key()] = json.loads(record.value())["events"]
         consumer.close()

@@ -16,8 +16,8 @@ from tastedrift.errors import TastedriftError
 
 _POSITION_KEY = b"@"
 _PAGE = 500
-_CACHE_BYTES = 128 << 20
-_WRITE_BUFFER_BYTES = 128 << 20  # for all partitions; each may have a second while it flushes
+_CACHE_BYTES = 96 << 20
+_WRITE_BUFFER_BYTES = 96 << 20  # for all partitions; each may have a second while it flushes
 _log = logging.getLogger(__name__)
 
 

@@ -18,7 +18,7 @@ from tastedrift.kafka.cluster import Cluster
 from tastedrift.kafka.disk import CorruptState, Disk
 from tastedrift.kafka.faust_internals import BatchConsumer
 from tastedrift.kafka.feeds import Feed, extent, resume
-from tastedrift.kafka.fetches import Fetch, Inbox, unpack
+from tastedrift.kafka.fetches import Fetch, Inbox, StepSize, unpack
 from tastedrift.kafka.intake import Intake
 from tastedrift.kafka.lag import Lag, Portion
 from tastedrift.kafka.processor import Processor
@@ -31,7 +31,7 @@ from tastedrift.web.lookups import Lookups
 from tastedrift.web.metrics import Metrics
 from tastedrift.web.source import Served
 
-_IN_FLIGHT_BYTES = 48 << 20
+_IN_FLIGHT_BYTES = 24 << 20
 _BACKLOG = 5_000
 _RETRY_SECONDS = 1.5  # long enough for a worker that was fenced to hear of the rebalance
 _Result = TypeVar("_Result")
@@ -74,7 +74,7 @@ class Replica:
         self.active, self._inputs = bool(inputs), inputs
         self._changelog = Feed(shared.cluster.name(Topic.CHANGELOG), partition)
         self.phase: Literal["restoring", "serving", "standing by"] = "restoring"
-        self._inbox = Inbox()
+        self._inbox, self._step_size = Inbox(), StepSize()
         self.committed: dict[Feed, int] = {}
         self.progress_at = time.monotonic()
         self.trouble = ""
@@ -202,7 +202,7 @@ class Replica:
         self, processor: Processor, feed: Feed, fetches: list[Fetch], behind: bool
     ) -> _Steps:
         self._shared.catalog.catch_up(fetches[-1].arrived)
-        for records, end in unpack(fetches):
+        for records, end in unpack(fetches, self._step_size):
             yield processor.step(feed, records, end, behind), Portion.of(feed, records)
 
     async def _commit_next(self, steps: _Steps, committer: Committer, disk: Disk) -> bool:
@@ -220,6 +220,7 @@ class Replica:
             shared.in_flight += size
         if step is None:
             return False
+        self._step_size.learn(portion.records if portion else 0, size)
         try:
             await asyncio.to_thread(committer.commit, step, disk)
         finally:
@@ -250,7 +251,7 @@ class Replica:
 
 def _apply_changelog(disk: Disk, fetches: list[Fetch]) -> int:
     count = 0
-    for records, end in unpack(fetches):
+    for records, end in unpack(fetches, StepSize()):
         newest = {record.key or b"": record.value for record in records}
         disk.write(newest.items(), end, current=end == fetches[-1].end and not fetches[-1].lag)
         count += len(records)
