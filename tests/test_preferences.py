@@ -338,7 +338,8 @@ def test_the_largest_profile_stays_under_the_message_limit(learner):
     ]
     profile = engine.process(log).profiles[user]
     assert len(profile["preferences"]) == limits.PREFERENCE_VALUES
-    assert 800_000 < len(json.dumps(profile, separators=",:")) < limits.MESSAGE_BYTES
+    assert len(profile["lifecycle"]) == limits.LIFECYCLE_TOPICS
+    assert len(json.dumps(profile, separators=",:")) < limits.MESSAGE_BYTES
     assert max(map(len, engine._engine.store.records.values())) < limits.MESSAGE_BYTES
     with pytest.raises(TastedriftError, match="101 attributes"):
         engine.add_items({"item_id": 1, "attributes": dict.fromkeys(map(str, range(101)), 1)})
