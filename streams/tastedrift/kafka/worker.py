@@ -117,8 +117,8 @@ class Worker:
         _log.info("Stopping")
         for service in services:
             service.cancel()
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._shut_down(), _STOP_SECONDS)
+        # Tidying up is not needed for safety, so its failure must not hide why we are stopping.
+        await asyncio.wait([self._spawn(self._shut_down())], timeout=_STOP_SECONDS)
         if isinstance(error, KafkaError):
             raise TastedriftError(f"Kafka: {error!r}")
         if error:
