@@ -27,7 +27,7 @@ faults: .venv/dev programs
 	$(BIN)/python -m tests.faults $(SEEDS)
 
 bench: .venv/dev programs
-	$(BIN)/python -m benchmarks.against_faust
+	$(BIN)/python -m benchmarks.against_peers $(BENCH)
 
 generate: .venv/dev
 	$(BIN)/python -m tools.generate

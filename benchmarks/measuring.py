@@ -14,28 +14,32 @@ from tests.support import data
 from tests.support.app import App
 from tests.support.commands import wait_for
 
+IN_BULK = {"compression.type": "lz4", "linger.ms": 50, "message.max.bytes": 10**6}
+
 
 @contextmanager
-def bench() -> Iterator[tuple[Broker, Path, data.Ratings]]:
+def bench(properties: dict[str, str] | None = None) -> Iterator[tuple[Broker, Path, data.Ratings]]:
     print(f"{psutil.cpu_count()} cores, Python {platform.python_version()}, on {data.source()}")
-    with tempfile.TemporaryDirectory() as name, Broker(Path(name, "kafka")) as broker:
+    with (
+        tempfile.TemporaryDirectory() as name,
+        Broker(Path(name, "kafka"), properties=properties) as broker,
+    ):
         yield broker, Path(name), data.ratings(name)
 
 
 def send(app: App, records: Sequence[tuple[bytes, bytes]]) -> None:
-    quick = {"compression.type": "lz4", "linger.ms": 50, "message.max.bytes": 10**6}
-    app.send_pairs(records, config=quick)
+    app.send_pairs(records, config=IN_BULK)
 
 
-def consumed(app: App) -> int:
-    """How many interactions the app's group has committed."""
+def consumed(app: App) -> dict[int, int]:
+    """The offset that the app's group has committed in each partition of the interactions."""
     asked = app.admin.list_consumer_group_offsets([ConsumerGroupTopicPartitions(app.name)])
     places = asked[app.name].result().topic_partitions
-    return sum(max(p.offset, 0) for p in places if p.topic == app.topic("interactions"))
+    return {p.partition: max(p.offset, 0) for p in places if p.topic == app.topic("interactions")}
 
 
 def wait_until_consumed(app: App, count: int) -> None:
-    wait_for(lambda: consumed(app) >= count, seconds=1_800)
+    wait_for(lambda: sum(consumed(app).values()) >= count, seconds=1_800)
 
 
 def cpu_seconds(pid: int) -> float:

@@ -117,13 +117,16 @@ class App:
 
     def read(self, topic, isolation="read_committed"):
         """Every record now in a topic."""
+        return list(self.scan(self.topic(topic), isolation))
+
+    def scan(self, name, isolation="read_committed"):
+        """The same one by one, by the topic's full name."""
         config = {
             "group.id": "verifier",
             "isolation.level": isolation,
             "enable.partition.eof": True,
         }
         quick = {"enable.auto.commit": False, "fetch.wait.max.ms": 10, "fetch.queue.backoff.ms": 10}
-        name, records = self.topic(topic), []
         with closing(Consumer(self.client | config | quick)) as consumer:
             waiting = set(self.admin.list_topics(timeout=60).topics[name].partitions)
             consumer.assign([TopicPartition(name, partition, -2) for partition in waiting])
@@ -131,17 +134,16 @@ class App:
                 message = consumer.poll(60)
                 assert message is not None, f"no answer for {name}"
                 if not message.error():
-                    records.append(message)
+                    yield message
                 elif message.error().code() == KafkaError._PARTITION_EOF:
                     waiting.discard(message.partition())
-        return records
 
     def values(self, topic):
         return [json.loads(record.value()) for record in self.read(topic)]
 
     def latest(self, topic):
         """What compaction would leave, with None for a tombstone."""
-        return {record.key(): record.value() for record in self.read(topic)}
+        return {record.key(): record.value() for record in self.scan(self.topic(topic))}
 
     def profiles(self):
         latest = self.latest("profile-updates")
