@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from itertools import accumulate
 
 import numpy as np
 import pytest
@@ -85,11 +86,32 @@ def test_the_mix_leans_short_for_a_user_of_phases_and_long_for_a_steady_one():
     assert profiles["steady"]["blend"]["mix"]["long"] > 0.8
 
 
-def test_the_papers_preset_halves_a_topic_in_25_days():
-    log = [{"user_id": 1, "time": day * DAY, "topics": t} for day, t in ((0, "old"), (25, "new"))]
-    blend = Engine(blend="paper").process(log).profiles["1"]["blend"]
-    assert blend["long"] == [{"topic": "new", "share": 0.6667}, {"topic": "old", "share": 0.3333}]
-    assert blend["short"] == [{"topic": "new", "share": 1}]
+def as_in_the_paper(days):
+    """The short and long counts after the last of these (day, topic) pairs."""
+    today, long = days[-1][0], Counter()
+    for merge in range(30, today + 1, 30):
+        long = Counter({topic: weight * 0.5 ** (30 / 25) for topic, weight in long.items()})
+        new = [(day, topic) for day, topic in days if merge - 30 <= day < merge]
+        for topic, n in Counter(topic for _, topic in new).items():
+            long[topic] += n * 0.5 ** ((merge - max(d for d, t in new if t == topic)) / 10)
+    short = Counter(topic for day, topic in days if day > today - 15)
+    return short, long or short
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_papers_window_slides_and_enters_the_long_term_every_30_days(model, seed):
+    rng, engine, days = random.Random(seed), Engine(blend="paper", model=model), []
+    for day in accumulate(rng.choices([0, 1, 4, 14, 15, 70], [20, 20, 10, 1, 1, 1], k=150)):
+        days.append((day, rng.choice("ABCDE")))
+        event = {"user_id": 1, "time": day * DAY + len(days), "topics": days[-1][1]}
+        blend = engine.process([event]).profiles["1"]["blend"]
+        for part, counts in zip(("short", "long"), as_in_the_paper(days), strict=True):
+            found = {one["topic"]: one["share"] for one in blend[part]}
+            assert found == pytest.approx(
+                {topic: n / counts.total() for topic, n in counts.items()}, abs=1e-4
+            )
+        listed = [one["topic"] for one in blend["interests"]]
+        assert len(listed) == len(set(listed)) and set(listed) >= found.keys()
 
 
 def test_a_main_interest_outlasts_a_flood_of_topics():
@@ -98,6 +120,20 @@ def test_a_main_interest_outlasts_a_flood_of_topics():
         "topic": "main",
         "share": 0.5,
     }
+
+
+def test_the_papers_window_slides_through_a_flood_of_topics():
+    log = [
+        {
+            "user_id": 1,
+            "time": n * DAY // 200,
+            "topics": ["old" if n < 9_000 else "new", str(n % 170)],
+        }
+        for n in range(12_000)
+    ]
+    blend = Engine(blend="paper").process(log).profiles["1"]["blend"]
+    assert blend["short"][0]["topic"] == "new" and blend["long"][0]["topic"] == "old"
+    assert "old" not in {one["topic"] for one in blend["short"]}
 
 
 def test_the_learned_mix_beats_the_users_own_counts(ratings):

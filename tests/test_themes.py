@@ -58,6 +58,21 @@ def test_the_short_term_follows_a_change_before_the_long_term(model):
     assert themes["long"][0]["theme"].split(", ")[0] in texts.WORDS["Food > Baking"]
 
 
+def test_the_papers_words_leave_its_window_and_outlast_a_change_of_preset(model, tmp_path):
+    def words(profile, part):
+        return {word["word"] for topic in profile["blend"][part] for word in topic["words"]}
+
+    said = ((0, "visa"), (10, "hotel"), (20, "airport"), (31, "flight"), (60, "border"))
+    *log, last = [{"user_id": 0, "time": day * texts.DAY, "text": text} for day, text in said]
+    engine = Engine(model=model, blend="paper")
+    profile = engine.process(log).profiles["0"]
+    assert words(profile, "short") == {"airport", "flight"}
+    assert words(profile, "long") == {"visa", "hotel", "airport"}
+    engine.save(tmp_path / "saved")
+    profile = Engine.load(tmp_path / "saved", model=model).process(last).profiles["0"]
+    assert words(profile, "long") == {text for _, text in said}
+
+
 def test_fp_growth_keeps_words_that_belong_together():
     rng, others = random.Random(0), [f"w{n}" for n in range(40)]
     bags = Bags(["new zealand"] * 20 + [" ".join(rng.sample(others, 3)) for _ in range(900)])

@@ -35,7 +35,7 @@ class TextSettings:
     ] = 24
     blend: Annotated[
         Literal["default", "paper"],
-        about("`paper`: half-lives of 25 and 10 days, and no part for the population."),
+        about("`paper`: a sliding window, merged every 30 days, and no part for the population."),
     ] = "default"
     blend_window_days: Annotated[
         float, about("Length of the blend's short-term window.", ge=0.01, le=10_000)

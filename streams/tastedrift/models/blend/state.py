@@ -1,6 +1,7 @@
 """The blend's records, and its rules."""
 
 import msgspec
+import numpy as np
 
 from tastedrift.models import mixing
 from tastedrift.models.fitted_text import Blend, TextModel
@@ -11,7 +12,15 @@ from tastedrift.records.times import DAY
 
 ENDLESS = 1e15
 LIFT_PRIOR = 25.0  # topics' worth of being just like everyone
+WINDOW_DAYS, MERGE_DAYS, SHORT_HALF_LIFE = 15, 30, 10 * DAY  # the paper's
 _FLOOR = 0.01
+_ROWS = 1 + MERGE_DAYS  # an entry and, where the window slides, its days
+
+
+def _entry(name: str, *counts: str) -> np.dtype:
+    """Its first field also answers to `key`."""
+    return np.dtype((np.record, [(("key", name), "i4"), *((count, "f4") for count in counts)]))
+
 
 RULES = record(
     window="i8",
@@ -19,7 +28,7 @@ RULES = record(
     short_prior="f8",
     long_prior="f8",
     binge="f8",
-    entry="f8",  # what is left of a window by the time it enters the long-term part
+    sliding="i8",
     lifts=("f8", (limits.KINDS, limits.KINDS)),
     mix=mixing.RULES,
     words_of="i8",  # a fingerprint of the model's keywords
@@ -28,8 +37,8 @@ RULES = record(
 STATE = record(
     topics=listing(
         # Counts in the open window, in the active one before it, and in all before it, decayed.
-        record(topic="i4", open="f4", last="f4", long="f4"),
-        limits.BLEND_TOPICS,
+        _entry("topic", "open", "last", "long"),
+        limits.BLEND_TOPICS * _ROWS,
         start="i8",  # of the open window
         open="f8",  # the sums of the rows, with those that had to give way
         last="f8",
@@ -37,22 +46,21 @@ STATE = record(
         decay="f8",  # from the start of the last window to that of the open one
         mix=mixing.STATE,
     ),
-    words=listing(record(keyword="i4", open="f4", long="f4"), limits.BLEND_WORDS, words_of="i8"),
+    words=listing(_entry("keyword", "open", "long"), limits.BLEND_WORDS * _ROWS, words_of="i8"),
     lifts=("f8", limits.KINDS),
-    topic_scores=("f8", limits.BLEND_TOPICS),
-    word_scores=("f8", limits.BLEND_WORDS),
+    topic_scores=("f8", limits.BLEND_TOPICS * _ROWS),
+    word_scores=("f8", limits.BLEND_WORDS * _ROWS),
 )
 
 
 def make_rules(settings: TextSettings, model: TextModel) -> Record:
-    blend, entry = model.blend, 1.0
-    if settings.blend == "paper":
-        blend = msgspec.structs.replace(blend, half_life=25, binge=ENDLESS, start=(0.5, 0.5, 0))
-        entry = 0.5 ** (settings.blend_window_days / 2 / 10)
+    blend, sliding = model.blend, settings.blend == "paper"
+    if sliding:
+        blend = msgspec.structs.replace(blend, half_life=25, start=(0.5, 0.5, 0))
     if settings.blend_half_life_days:
         blend = msgspec.structs.replace(blend, half_life=settings.blend_half_life_days)
     rules = rules_of(blend, settings.blend_window_days)
-    rules.entry, rules.words_of = entry, model.fingerprints[0]
+    rules.sliding, rules.words_of = sliding, model.fingerprints[0]
     return rules
 
 
@@ -64,7 +72,6 @@ def rules_of(blend: Blend, window_days: float) -> Record:
         short_prior=blend.short_prior,
         long_prior=blend.long_prior,
         binge=blend.binge,
-        entry=1,
         lifts=blend.lifts or 1,
         mix=blank(mixing.RULES, start=blend.start, inertia=blend.inertia, floor=_FLOOR),
     )

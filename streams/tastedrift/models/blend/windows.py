@@ -3,6 +3,8 @@
 from numpy import float64, inf
 
 from tastedrift.models import mixing
+from tastedrift.models.blend.entries import admit, drop_days, find, is_dated
+from tastedrift.models.blend.sliding import count_today, slide
 from tastedrift.models.blend.state import LIFT_PRIOR
 from tastedrift.models.kernel import Record, Rows, kernel
 from tastedrift.models.lexicon import Lexicon
@@ -16,6 +18,11 @@ def reach(blend: Record, rules: Record, time: int) -> bool:
     if not topics.n:
         topics.start, topics.decay = time, 1
         mixing.begin(topics.mix, rules.mix)
+    if rules.sliding:
+        return slide(blend, rules, time)
+    if topics.n and is_dated(topics.rows[topics.n - 1]):  # the preset has been changed
+        drop_days(topics, -1, 0.0)
+        drop_days(blend.words, -1, 0.0)
     if time < topics.start + rules.window:
         return False
     mixing.close_window(topics.mix, rules.mix)
@@ -35,13 +42,19 @@ def count_topics(blend: Record, rules: Record, nodes: Rows, event_topics: Rows) 
     if topics.last:
         find_lifts(blend, rules, nodes, 1.0, 0.0)
     for topic in event_topics:
-        row, usual = topics.rows[_row_of(topics, topic)], nodes[topic].usual
+        place = find(topics, topic)
+        if place < 0:
+            place = admit(topics, topic, limits.BLEND_TOPICS, blend.lifts[:0])
+            topics.rows[place].last = 0
+        row, usual = topics.rows[place], nodes[topic].usual
         if topics.last:
             short = smoothed(row.last, topics.last, usual, rules.short_prior)
             long = smoothed(row.long, topics.long, usual, rules.long_prior)
             mixing.observe(topics.mix, short, long, usual * blend.lifts[nodes[topic].kind])
         row.open += 1
         topics.open += 1
+        if rules.sliding:
+            count_today(topics, topic)
 
 
 @kernel
@@ -54,7 +67,13 @@ def count_words(
         for keyword in range(lexicon.keyword_starts[word], lexicon.keyword_starts[word + 1]):
             for topic in event_topics:
                 if nodes[topic].keyword_topic == lexicon.keywords[keyword].topic:
-                    words.rows[_word_row(words, lexicon, keyword)].open += 1
+                    place = find(words, keyword)
+                    if place < 0:
+                        weights = lexicon.keywords["weight"]
+                        place = admit(words, keyword, limits.BLEND_WORDS, weights)
+                    words.rows[place].open += 1
+                    if rules.sliding:
+                        count_today(words, keyword)
 
 
 @kernel
@@ -74,53 +93,19 @@ def find_lifts(blend: Record, rules: Record, nodes: Rows, decay: float, gain: fl
 
 @kernel
 def smoothed(count: float, total: float, usual: float, prior: float) -> float:
-    return (count + prior * usual) / (total + prior)
+    """A dated row, whose counts are below 0, has no chance."""
+    return (count + prior * usual) / (total + prior) if count >= 0 else -inf
 
 
 @kernel
 def gain_of_open(topics: Record, rules: Record) -> float:
     """What each of the open window's events counts for in the long term."""
-    return float(rules.entry * rules.binge / (rules.binge + topics.open))
+    if rules.sliding:  # the window stands in for L until the first merge
+        return 0.0 if topics.long else 1.0
+    return float(rules.binge / (rules.binge + topics.open))
 
 
 @kernel
 def long_count(topics: Record, gain: float, counts: Record) -> float:
     """With the open window in it."""
     return float(counts.long * topics.decay + float64(counts.open) * gain)
-
-
-@kernel
-def _row_of(topics: Record, topic: int) -> int:
-    """In a full list, the least counted topic gives way."""
-    for i in range(topics.n):
-        if topics.rows[i].topic == topic:
-            return i
-    place, least = int(topics.n), inf
-    if place < limits.BLEND_TOPICS:
-        topics.n += 1
-    else:
-        for i, row in enumerate(topics.rows):
-            if row.long + row.open < least:
-                place, least = i, row.long + row.open
-    row = topics.rows[place]
-    row.topic, row.open, row.last, row.long = topic, 0, 0, 0
-    return place
-
-
-@kernel
-def _word_row(words: Record, lexicon: Lexicon, keyword: int) -> int:
-    """In a full list, the lightest word gives way."""
-    for i in range(words.n):
-        if words.rows[i].keyword == keyword:
-            return i
-    place, least = int(words.n), inf
-    if place < limits.BLEND_WORDS:
-        words.n += 1
-    else:
-        for i, row in enumerate(words.rows):
-            weight = (row.long + row.open) * lexicon.keywords[row.keyword].weight
-            if weight < least:
-                place, least = i, weight
-    row = words.rows[place]
-    row.keyword, row.open, row.long = keyword, 0, 0
-    return place
