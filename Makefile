@@ -3,8 +3,9 @@ KAFKA_PORT ?= 9092
 KAFKA_DATA ?= .kafka/$(KAFKA_PORT)
 SEEDS ?= 1
 BIN := .venv/bin
+QUIX := benchmarks/quix
 
-.PHONY: demo test lint kafka faults bench generate lock programs
+.PHONY: demo test lint kafka faults bench peers generate lock programs
 
 demo: .venv/run
 	@$(BIN)/tastedrift demo
@@ -26,8 +27,12 @@ kafka:
 faults: .venv/dev programs
 	$(BIN)/python -m tests.faults $(SEEDS)
 
-bench: .venv/dev programs
+bench: .venv/dev peers
 	$(BIN)/python -m benchmarks.against_peers $(BENCH)
+
+peers: $(QUIX)/.venv/installed
+	@deploy/install-programs java mvn
+	mvn -q -B -f benchmarks/kafka-streams/pom.xml compile dependency:copy-dependencies
 
 generate: .venv/dev
 	$(BIN)/python -m tools.generate
@@ -56,3 +61,8 @@ $(BIN)/pip:
 .venv/dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	@touch $@ .venv/run
+
+$(QUIX)/.venv/installed: $(QUIX)/requirements.txt
+	$(PYTHON) -m venv --clear $(QUIX)/.venv
+	$(QUIX)/.venv/bin/pip install --quiet --requirement $<
+	@touch $@
