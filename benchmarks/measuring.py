@@ -3,7 +3,7 @@
 import platform
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -42,10 +42,29 @@ def wait_until_consumed(app: App, count: int) -> None:
     wait_for(lambda: sum(consumed(app).values()) >= count, seconds=1_800)
 
 
+def topics_of(app: App) -> list[str]:
+    return [name for name in app.admin.list_topics(timeout=60).topics if app.name in name]
+
+
+def delete_topics(app: App) -> None:
+    for deleted in app.admin.delete_topics(topics_of(app)).values():
+        deleted.result()
+
+
 def cpu_seconds(pid: int) -> float:
     """User and system time of all its threads."""
     times = psutil.Process(pid).cpu_times()
     return float(times.user + times.system)
+
+
+def compiling_seconds(pid: int) -> float:
+    """The part of that which a JVM's compiler threads used."""
+    seconds = 0.0
+    for thread in psutil.Process(pid).threads():
+        with suppress(FileNotFoundError, ProcessLookupError):  # a thread that has just ended
+            if " Compiler" in Path(f"/proc/{pid}/task/{thread.id}/comm").read_text():
+                seconds += thread.user_time + thread.system_time
+    return seconds
 
 
 def peak_memory(pid: int) -> int:

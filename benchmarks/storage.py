@@ -4,6 +4,7 @@ from pathlib import Path
 
 import rocksdict
 
+from benchmarks.measuring import topics_of
 from tests.support.app import App
 
 
@@ -31,7 +32,3 @@ def changelog_bytes(app: App) -> int:
             for record in app.scan(topic):
                 live[topic, record.partition(), record.key()] = len(record)
     return sum(len(key) + size for (_, _, key), size in live.items() if size)
-
-
-def topics_of(app: App) -> list[str]:
-    return [name for name in app.admin.list_topics(timeout=60).topics if app.name in name]

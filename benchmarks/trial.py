@@ -11,8 +11,16 @@ from confluent_kafka import IsolationLevel, Producer, TopicPartition
 from confluent_kafka.admin import OffsetSpec
 
 from benchmarks.latency import latencies
-from benchmarks.measuring import IN_BULK, consumed, cpu_seconds, peak_memory, send
-from benchmarks.storage import changelog_bytes, rocksdb_bytes, topics_of
+from benchmarks.measuring import (
+    IN_BULK,
+    compiling_seconds,
+    consumed,
+    cpu_seconds,
+    delete_topics,
+    peak_memory,
+    send,
+)
+from benchmarks.storage import changelog_bytes, rocksdb_bytes
 from benchmarks.systems import PARTITIONS, Processes, System
 from benchmarks.verifier import Committed, Pairs
 from benchmarks.workloads import Workload
@@ -79,8 +87,7 @@ def _running(
         for process in processes:
             process.kill()
             process.wait()
-    for deleted in app.admin.delete_topics(topics_of(app)).values():
-        deleted.result()
+    delete_topics(app)
     shutil.rmtree(folder)
 
 
@@ -124,7 +131,9 @@ def _finished(app: App, processes: Processes, ends: dict[int, int]) -> _Moment:
 
 
 def _now(processes: Processes) -> _Moment:
-    return _Moment(time.monotonic(), sum(cpu_seconds(process.pid) for process in processes))
+    """A JVM's compiling counts as warm-up, whenever it happens."""
+    spent = (cpu_seconds(process.pid) - compiling_seconds(process.pid) for process in processes)
+    return _Moment(time.monotonic(), sum(spent))
 
 
 def _ends(

@@ -49,25 +49,25 @@ def million(ratings: Ratings, scale: float) -> Workload:
 
 def wide(ratings: Ratings, scale: float) -> Workload:
     """5,000 users over four months. Each genre has 12 kinds, and each kind 10 of its own."""
-    log = histories(ratings, _BUSY_USERS, int(400_000 * scale), days=120)
+    log = histories(ratings, _BUSY_USERS, int(300_000 * scale), days=120)
     for item in log.items:
         kind, leaf = divmod(zlib.crc32(item["item_id"].encode()) % 120, 10)
         genres = [genre for genre in item["topics"] if genre != "(no genres listed)"]
         item["topics"] = [f"{genre} > Kind {kind} > Sort {leaf}" for genre in genres]
-    return replace(log, warm_up=int(150_000 * scale))
+    return replace(log, warm_up=int(100_000 * scale))
 
 
 def skewed(ratings: Ratings, scale: float) -> Workload:
     """5,000 users over four months, and a bot that sends as much as all of them."""
-    rng, events = random.Random(1), int(800_000 * scale)
+    rng, events = random.Random(1), int(600_000 * scale)
     turns = rng.choices([*range(_BUSY_USERS), *[_BUSY_USERS] * _BUSY_USERS], k=events)
     log = _play(ratings, rng, turns, _spread(events, 0, days=120))
-    return replace(log, warm_up=int(300_000 * scale))
+    return replace(log, warm_up=int(200_000 * scale))
 
 
 def steady(ratings: Ratings, scale: float) -> Workload:
     """5,000 users at 1,000 events a second for 20 s, which stand for 16 March to 4 April."""
-    rng, warm_up, paced = random.Random(1), int(150_000 * scale), int(20_000 * scale)
+    rng, warm_up, paced = random.Random(1), int(100_000 * scale), int(20_000 * scale)
     turns = rng.choices(range(_BUSY_USERS), k=warm_up + paced)
     log = _play(ratings, rng, turns, _spread(warm_up, 0, 74) + _spread(paced, 74, 20))
     return replace(log, warm_up=warm_up, rate=1_000, month_end=warm_up + paced * 16 // 20)
