@@ -11,7 +11,15 @@ from tastedrift.engine.store import WORD_COUNTS, Store
 from tastedrift.engine.texts import Read
 from tastedrift.models.fitted_text import Themes
 from tastedrift.models.kernel import Rows
-from tastedrift.models.themes.hot import EARLIER_PERIODS, NOTHING, WORD, Counts, add_up, hot_topics
+from tastedrift.models.themes.hot import (
+    BITS,
+    EARLIER_PERIODS,
+    NOTHING,
+    WORD,
+    Counts,
+    add_up,
+    hot_topics,
+)
 from tastedrift.models.tree.calendar import Calendar, make_calendar
 from tastedrift.records.outputs import HotTopic, HotTopics
 from tastedrift.settings import Settings
@@ -50,7 +58,7 @@ class WordCounts:
         periods, events["hot_row"] = np.unique(events["theme_period"], return_inverse=True)
         bags = read.reading.bags
         hashes = np.array(list(map(_word_hash, bags.words)), np.uint32)
-        bits = np.array([1 << xxh3_64_intdigest(user.encode()) % 64 for user in users], np.uint64)
+        bits = np.array([1 << xxh3_64_intdigest(user.encode()) % BITS for user in users], np.uint32)
         counts = (events["topic_count"] > 0) & (np.diff(bags.matrix.indptr)[read.text_of] > 0)
         shares, ended = np.zeros((len(periods), len(self._population))), []
         for row, period in enumerate(periods.tolist()):
@@ -96,11 +104,14 @@ class WordCounts:
 
 def _counts_of(texts: sparse.csr_array, words: list[str], hashes: Rows, bits: Rows) -> Counts:
     counted = np.zeros(len(words), WORD)
-    users = np.zeros(len(words), np.uint64)
-    np.bitwise_or.at(users, texts.indices, np.repeat(bits, np.diff(texts.indptr)))
-    counted["hash"], counted["users"] = hashes, users
+    wordings = 1 << (texts @ (hashes % BITS)).astype(np.uint32) % BITS
+    for name, of_text in (("users", bits), ("wordings", wordings)):
+        marks = np.zeros(len(words), np.uint32)
+        np.bitwise_or.at(marks, texts.indices, np.repeat(of_text, np.diff(texts.indptr)))
+        counted[name] = marks
+    counted["hash"] = hashes
     counted["texts"] = np.bincount(texts.indices, minlength=len(words))
-    kept = np.flatnonzero((users > 0) & (hashes > 0))
+    kept = np.flatnonzero((counted["texts"] > 0) & (hashes > 0))
     names = dict(zip(hashes[kept].tolist(), map(words.__getitem__, kept.tolist()), strict=True))
     return Counts(len(bits), counted[kept], names)
 

@@ -19,12 +19,15 @@ SHOWN = 10
 _LEAST_USERS = 5
 _LEAST_RISE = 3
 _LEAST_EVIDENCE = 20  # G, which chance exceeds for about one word in 250,000
+_EVERYWHERE = 0.05  # of all texts: a word in so many is a burst even if they are all the same
+BITS = 32
 
 WORD = record(
     hash="u4",
     texts="u4",
     missed="u4",  # at most so many more, while a full list had no room for it
-    users="u8",  # each user sets one bit
+    users="u4",  # each user sets one bit
+    wordings="u4",  # and so does each different text
 )
 
 
@@ -58,15 +61,18 @@ NOTHING = Counts(0, np.zeros(0, WORD), {})
 def add_up(parts: Iterable[Counts]) -> Counts:
     """If there are too many words, the rarest give way, as in Space-Saving (Metwally et al.)."""
     parts = [NOTHING, *parts]
-    hashes, texts, users = (
-        np.concatenate([part.words[name] for part in parts]) for name in ("hash", "texts", "users")
-    )
+
+    def joined(name: str) -> Rows:
+        return np.concatenate([part.words[name] for part in parts])
+
+    hashes = joined("hash")
     order = np.argsort(hashes, kind="stable")
     firsts = np.flatnonzero(np.diff(hashes[order], prepend=-1))
     words = np.zeros(len(firsts), WORD)
     words["hash"] = hashes[order[firsts]]
-    words["texts"] = np.add.reduceat(texts[order], firsts)
-    words["users"] = np.bitwise_or.reduceat(users[order], firsts)
+    words["texts"] = np.add.reduceat(joined("texts")[order], firsts)
+    for name in ("users", "wordings"):
+        words[name] = np.bitwise_or.reduceat(joined(name)[order], firsts)
     missed = np.concatenate([part.words["missed"].astype(int) - part.unlisted for part in parts])
     words["missed"] = np.add.reduceat(missed[order], firsts) + sum(p.unlisted for p in parts)
     if len(words) > limits.COUNTED_WORDS:
@@ -97,6 +103,7 @@ def hot_topics(sources: Sequence[Mapping[int, Counts]], period: int) -> list[Hot
     evidence = 2 * (
         xlogy(texts, texts / (share * now.texts)) + xlogy(earlier, earlier / (share * before.texts))
     )
+    evidence /= np.where(texts < _EVERYWHERE * now.texts, np.sqrt(_repeats(words)), 1)
     expected = np.maximum(earlier, 0.5) * now.texts / before.texts
     hot = np.flatnonzero((evidence >= _LEAST_EVIDENCE) & (texts >= _LEAST_RISE * expected))
     return [
@@ -104,6 +111,14 @@ def hot_topics(sources: Sequence[Mapping[int, Counts]], period: int) -> list[Hot
         for i in hot[np.argsort(-evidence[hot], kind="stable")]
         if (name := now.names.get(int(words["hash"][i])))
     ][:SHOWN]
+
+
+def _repeats(words: Rows) -> Rows:
+    """How often each word's texts are repeated, by linear counting (Whang et al. 1990)."""
+    with np.errstate(divide="ignore"):
+        different = -BITS * np.log1p(np.bitwise_count(words["wordings"]) / -float(BITS))
+    repeats: Rows = words["texts"] / np.clip(different, 1, words["texts"])
+    return repeats
 
 
 def _at_most(words: Rows) -> Rows:
