@@ -2,9 +2,7 @@
 
 function userPage({ profile, timeline, alerts }, alertId) {
   const opened = alerts.find((alert) => alert.id === alertId) ?? alerts[0];
-  const interests = (list) => h("span.chips", list.map((one) => h("span.chip", { title: one.topic }, h("b", percent(one.share)), " ", h("bdi", one.topic))));
   const lists = [["Now", profile.primary], ["Long term", profile.primary_long_term], ["Predicted", profile.predicted]];
-  if (profile.themes) lists.push(["Themes", profile.themes.interests.map(({ theme, share }) => ({ topic: theme, share }))]);
   return [
     h("section.lead",
       h("a.back", { href: "#" }, "← Everyone"),
@@ -23,12 +21,33 @@ function userPage({ profile, timeline, alerts }, alertId) {
       h("div.pair",
         treeCard(timeline),
         h("div.column",
-          card("Primary interests", null, h("dl.lists", lists.filter(([, list]) => list.length).map(([name, list]) => [h("dt", name), h("dd", interests(list))]))),
+          card("Primary interests", null, sharesList(lists)),
           lifecycleCard(profile.lifecycle),
         ),
       ),
+      h("div.pair",
+        mixCard("Blend", profile.blend, { short: "the latest window", long: "the long term", population: "people like them" }),
+        mixCard("Themes", profile.themes, { short: "the latest period", long: "the long term", hot: "what was hot" }),
+      ),
     ] : card("No topics", "None of this user's events had a topic."),
   ];
+}
+
+/** Named lists of topics or themes, each with its share and any words. */
+function sharesList(lists) {
+  const share = ({ topic, theme, share }) => h("span.chip", { title: topic ?? theme }, h("b", percent(share)), " ", h("bdi", topic ?? theme));
+  const words = (list) => [...new Set(list.flatMap((one) => one.words?.slice(0, 3) ?? []).map(({ word }) => word))].join(", ");
+  return h("dl.lists", lists.filter(([, list]) => list.length).map(([name, list]) => [
+    h("dt", name),
+    h("dd", h("span.chips", list.map(share)), words(list) ? h("p.note.words", "Words: ", h("bdi", words(list))) : null),
+  ]));
+}
+
+function mixCard(title, mixed, parts) {
+  if (!mixed) return null;
+  const weights = Object.entries(parts).filter(([part]) => mixed.mix[part]).map(([part, name]) => `${percent(mixed.mix[part])} ${name}`);
+  const lists = [["Short term", mixed.short], ["Long term", mixed.long], ["Mixed", mixed.interests]];
+  return card(title, `Their mix: ${weights.join(", ")}.`, sharesList(lists));
 }
 
 function alertCard(alert, alerts) {
