@@ -9,8 +9,9 @@ from deploy.kafka.broker import Broker
 from tests.faults.trial import BROKER_PROPERTIES, Trial
 from tests.support import data
 from tests.support.choices import choices
+from tests.support.texts import fitted_posts
 
-LOGS = {"ratings": data.ratings, "choices": choices}
+LOGS = {"ratings": data.ratings, "choices": choices, "text": fitted_posts}
 
 parser = argparse.ArgumentParser(prog="python -m tests.faults", description=__doc__)
 parser.add_argument("seeds", type=int, nargs="+")
@@ -18,7 +19,7 @@ parser.add_argument("--faults", type=int, default=20, help="for each seed (defau
 parser.add_argument("--log", choices=LOGS, default="ratings")
 options = parser.parse_args()
 sys.stdout.reconfigure(line_buffering=True)
-print(f"On {data.source() if options.log == 'ratings' else 'generated data'}")
+print(f"On {data.source() if options.log != 'choices' else 'generated data'}")
 
 for seed in options.seeds:
     with tempfile.TemporaryDirectory() as name:

@@ -46,7 +46,8 @@ class Trial:
         self._partitioner = "murmur2_random" if seed % 2 else "consistent_random"
         # A short session only saves time. No source may count as idle while a fault holds it up.
         quick = {"partitions": 4, "session_timeout": "3s", "source_idle_after": "1h"}
-        self.app = App(broker.address, folder, **(quick | settings))
+        self._model = {"model": ratings.model} if hasattr(ratings, "model") else {}
+        self.app = App(broker.address, folder, **(quick | self._model | settings))
         self._stale = folder / f"{self.app.name}-stale"
 
     def plan(self, count):
@@ -71,7 +72,8 @@ class Trial:
             self.app.command("replay", write_lines(self._folder / "last.jsonl", [last]), "--wait")
         finally:
             self.app.close()
-        expected = run(self._ratings.log, self._folder / "run", "--catalog", self._ratings.catalog)
+        catalog = ("--catalog", self._ratings.catalog) if self._ratings.catalog else ()
+        expected = run(self._ratings.log, self._folder / "run", *catalog, **self._model)
         return verify(self.app.outputs(), expected), aborted_records(self.app)
 
     def _endure(self, faults, report):

@@ -25,9 +25,17 @@ def verify(seen, expected):
         lost=len(wanted.keys() - times_seen.keys()),
         duplicated=times_seen.total() - len(times_seen),
         wrong=sum(wanted.get(found["id"]) != found for found in seen.findings),
-        wrong_profiles=sum(seen.profiles.get(u) != expected.profiles.get(u) for u in users),
+        wrong_profiles=sum(_settled(seen, user) != _settled(expected, user) for user in users),
         dead_letters=len(seen.dead_letters),
     )
+
+
+def _settled(outputs, user):
+    """The profile without the two fields that hot topics enter, since they depend on timing."""
+    profile = outputs.profiles.get(user)
+    if profile and "themes" in profile:
+        return profile | {"themes": profile["themes"] | {"mix": None, "interests": None}}
+    return profile
 
 
 def aborted_records(app):

@@ -1,8 +1,13 @@
 """Made-up posts on three subjects, and the real sets of text where TASTEDRIFT_DATA has them."""
 
 import csv
+import gzip
 import random
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
 
+from tests.support.commands import read_lines, tastedrift, write_lines
 from tests.support.data import DATA
 
 DAY = 86_400
@@ -43,10 +48,37 @@ def posts(users=30, days=180, seed=1):
     return made
 
 
+@dataclass
+class FittedPosts:
+    log: Path
+    model: Path
+    catalog = None
+
+    def interactions(self):
+        """In time order."""
+        return read_lines(self.log)
+
+    def items(self):
+        return []
+
+
+def fitted_posts(folder):
+    """A log with nothing but text, and a model with its themes and words."""
+    log = travel_questions() if DATA else posts(users=600, days=2_000)
+    made = FittedPosts(write_lines(folder / "posts.jsonl", log), folder / "model")
+    tastedrift("fit", made.log, "--out", made.model)
+    return made
+
+
 def write_labelled(path, examples):
     with path.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([("text", "topic"), *examples])
     return path
+
+
+def travel_questions():
+    with gzip.open(DATA / "travel-questions/posts.csv.gz", "rt", encoding="utf-8") as file:
+        return sorted(csv.DictReader(file), key=lambda row: datetime.fromisoformat(row["time"]))
 
 
 def stack_overflow():
