@@ -97,6 +97,12 @@ def test_bad_labels_are_named(tmp_path, content, cause):
         invoke("fit", "--labelled-text", tmp_path / "labels.csv", "--out", tmp_path / "model")
 
 
+def test_too_few_texts_for_themes_are_named_as_the_cause(tmp_path):
+    log = write_lines(tmp_path / "log.jsonl", texts.posts()[:3])
+    with pytest.raises(TastedriftError, match=r"has a topic\. Found no themes: too few words"):
+        invoke("fit", log, "--out", tmp_path / "model")
+
+
 def test_a_damaged_model_is_refused(model, tmp_path):
     for path in model.iterdir():
         content = path.read_bytes()
@@ -106,7 +112,7 @@ def test_a_damaged_model_is_refused(model, tmp_path):
 
 
 def test_the_tree_is_as_accurate_as_a_flat_svm():
-    sets = [(texts.stack_overflow(), 0.89), (texts.chinese_news(), 0.865)] if DATA else []
+    sets = [(texts.stack_overflow(), 0.89), (texts.chinese_news(), 0.87)] if DATA else []
     for examples, least in sets or [(texts.labelled(), 0.99)]:
         found = score_classifier([(x, (y,)) for x, y in examples], Settings(), 0).methods
         assert found["SVM tree"]["accuracy"] >= max(least, found["flat SVM"]["accuracy"] - 0.01)
@@ -121,6 +127,9 @@ def test_listed_topics_need_no_labels(tmp_path):
     log = write_lines(tmp_path / "log.jsonl", texts.posts(days=5))
     invoke("fit", log, "--out", tmp_path / "model", topic_list=json.dumps(listed))
     assert topics_of(Engine(model=tmp_path / "model"), text="referee, striker") == ["Football"]
+    Engine(model=tmp_path / "model", topic_list=listed)
+    with pytest.raises(TastedriftError, match="topic_list lacks, such as 'Trips'"):
+        Engine(model=tmp_path / "model", topic_list=["Cooking", "Football", "Music"])
     with pytest.raises(TastedriftError, match="cannot use the embedding model"):
         Engine(topic_list=listed, embedding_model=str(tmp_path))
 

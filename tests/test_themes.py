@@ -4,10 +4,12 @@ import json
 import random
 
 import numpy as np
+import orjson
 import pytest
 from scipy.special import digamma
 
 from tastedrift import Engine
+from tastedrift.engine.store import CURRENT
 from tastedrift.learning.themes import frequent_patterns
 from tastedrift.models.themes import tracking
 from tastedrift.records import limits
@@ -15,6 +17,7 @@ from tastedrift.text.words import Bags
 from tests.support import texts
 from tests.support.commands import read_lines, wait_for, write_lines
 from tests.test_text import invoke
+from tests.test_users import stored
 from tests.web.prometheus import every_query, scraping
 
 POSTS = texts.posts()
@@ -95,6 +98,24 @@ def test_a_burst_is_hot_but_not_a_common_word_or_one_users_flood(model):
     assert not {"today", "spam"} & set(hot_words(engine.hot_topics()))
 
 
+@pytest.mark.parametrize(
+    ("said", "hot"),
+    [
+        ([f"oven lava {n}th" for n in range(25)], ["lava"]),
+        (["oven lava"] * 25, []),
+        (["oven lava"] * 70, ["lava"]),
+    ],
+)
+def test_repeats_of_one_text_count_for_less(model, said, hot):
+    usual = [
+        {"user_id": n, "time": texts.START + n // 2_000 * 31 * texts.DAY, "text": "oven"}
+        for n in range(8_000)
+    ]
+    engine = Engine(model=model)
+    engine.process(usual + [usual[-1] | {"user_id": n, "text": x} for n, x in enumerate(said)])
+    assert hot_words(engine.hot_topics()) == hot
+
+
 def test_a_burst_is_found_among_more_words_than_are_counted(model):
     def noise(month):
         return [
@@ -135,6 +156,44 @@ def test_a_forget_leaves_no_word_of_the_user(model, tmp_path):
     assert b"xylophonist" not in (tmp_path / "saved").read_bytes()
     reborn, fresh = (one.process(post).profiles["0"] for one in (engine, Engine(model=model)))
     assert (reborn["blend"], reborn["themes"]) == (fresh["blend"], fresh["themes"])
+
+
+@pytest.fixture(scope="module")
+def wordy(tmp_path_factory):
+    """Subjects of 40 words each, as long as words can be, and a model with the most themes."""
+    rng, folder = random.Random(0), tmp_path_factory.mktemp("wordy")
+    subjects = [
+        [f"{s}x{n}".rjust(limits.WORD_LENGTH, "\U00010428") for n in range(40)]
+        for s in range(limits.THEMES)
+    ]
+    said = (" ".join(rng.sample(rng.choice(subjects), 8)) for _ in range(3_000))
+    log = [{"user_id": n % 50, "time": n * 1_000, "text": text} for n, text in enumerate(said)]
+    posts = write_lines(folder / "posts.jsonl", log)
+    invoke("fit", posts, "--out", folder / "model", themes=str(limits.THEMES))
+    return subjects, folder / "model"
+
+
+@pytest.mark.parametrize(("blend", "most"), [("default", 15_000), ("paper", 100_000)])
+def test_a_bots_words_and_themes_stay_bounded(wordy, blend, most):
+    """Uncapped, the model's 2,560 words alone would take 30 KB of its state, and more by day."""
+    (subjects, model), rng, sizes = wordy, random.Random(0), []
+    engine = Engine(model=model, blend=blend)
+    for month in range(4):
+        log = []
+        for n in range(600):
+            new = [f"{month}x{n}x{i}".rjust(limits.WORD_LENGTH, "\U00010429") for i in range(30)]
+            text = " ".join(rng.sample(rng.choice(subjects[: 1 if n % 2 else None]), 30) + new)
+            time = (600 * month + n) * texts.DAY // 20
+            log += [{"user_id": user, "time": time, "text": text} for user in ("bot", "its echo")]
+        outputs = engine.process(log)
+        records = stored(engine)
+        assert max(map(len, records.values())) < limits.MESSAGE_BYTES
+        sizes.append(max(len(value) for key, value in records.items() if key.startswith(CURRENT)))
+    profile = outputs.profiles["bot"]
+    assert profile["events"] == 2_400 and profile["themes"]["long"]
+    assert any(topic["words"] for topic in profile["blend"]["long"])
+    assert len(orjson.dumps([profile["blend"], profile["themes"]])) < 25_000
+    assert max(sizes) < most
 
 
 def test_another_models_words_and_themes_are_not_misread(model, tmp_path):

@@ -11,12 +11,13 @@ from tastedrift.models.fitted_text import SvmTree
 from tastedrift.models.kernel import Rows
 from tastedrift.text.extra import library
 from tastedrift.text.svm_tree import features_of, squared_lengths, word_vectors
-from tastedrift.text.words import Bags, tabulate
+from tastedrift.text.words import Bags, numbered, tabulate
 
 MOST_TOPICS = 200
 _MOST_FEATURES = 200_000
 _COST = 0.5
 _PRIOR = 0.25
+_BAYES = 0.5  # the size of naive Bayes's weights, beside an SVM's own
 
 Example = tuple[str, str]
 """A text and its topic."""
@@ -32,8 +33,8 @@ class Features:
         names, in_words = tabulate(map(features_of, bags.words))
         texts = np.bincount((bags.matrix @ in_words).indices, minlength=len(names))
         kept = np.argsort(-texts, kind="stable")[:_MOST_FEATURES]
-        rarity = 1 + np.log((1 + len(bags.texts)) / (1 + texts[kept]))
-        return cls({names[n]: i for i, n in enumerate(kept.tolist())}, rarity.astype(np.float32))
+        rarity = (1 + np.log((1 + len(bags.texts)) / (1 + texts[kept]))) ** 2
+        return cls(numbered(names[n] for n in kept.tolist()), rarity.astype(np.float32))
 
     def vectors(self, bags: Bags) -> sparse.csr_array:
         words = word_vectors(bags.words, self.columns, self.rarity)
@@ -87,13 +88,16 @@ def flat_guesses(examples: list[Example], texts: list[str], seed: int) -> list[s
 
 
 def _one_against_rest(vectors: sparse.csr_array, sides: list[Rows], seed: int) -> tuple[Rows, Rows]:
-    """Each SVM sees features stretched by how one-sided they are (Wang and Manning 2012)."""
+    """Naive Bayes stretches each SVM's features and adds to its weights (Wang and Manning 2012)."""
     present, weights, offsets = (vectors > 0).astype(float), [], []
     svm = library("sklearn.svm").LinearSVC(C=_COST, dual=True, tol=0.01, random_state=seed)
     for side in sides:
         inside, outside = side @ present + _PRIOR, ~side @ present + _PRIOR * (len(sides) - 1)
-        stretch = np.sqrt(np.abs(np.log(inside / inside.sum() * outside.sum() / outside)))
+        odds = np.log(inside / inside.sum() * outside.sum() / outside)
+        stretch = np.sqrt(np.abs(odds))
         svm.fit(vectors @ sparse.diags_array(stretch), side)
-        weights.append((svm.coef_[0] * stretch).astype(np.float32))
+        own = svm.coef_[0] * stretch
+        scale = _BAYES * np.abs(own).sum() / max(np.abs(odds).sum(), 1e-9)
+        weights.append((own + scale * odds).astype(np.float32))
         offsets.append(svm.intercept_[0])
     return np.column_stack(weights), np.array(offsets, np.float32)

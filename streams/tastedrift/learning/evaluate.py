@@ -44,9 +44,9 @@ def evaluate(log: Log, items: CatalogFile | None, settings: Settings, seed: int 
     choices = score_choices(log, items.catalog, settings, seed) if items else None
     catalog = items.catalog if items else Catalog()
     posts = read_posts(log, catalog, settings)
-    text = fit_text(posts, catalog, settings, seed)[0]
+    text, on_text = fit_text(posts, catalog, settings, seed)
     try:
-        histories = read_histories(log, items, settings, text)
+        histories = read_histories(log, items, settings, text, on_text)
     except NoTopics as lack:
         if not choices or not choices.methods:
             raise

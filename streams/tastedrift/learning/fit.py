@@ -40,7 +40,7 @@ def fit_model(
         catalog = items.catalog if items else Catalog()
         text, on_text = fit_text(read_posts(log, catalog, settings), catalog, settings, seed)
         try:
-            histories = read_histories(log, items, settings, text)
+            histories = read_histories(log, items, settings, text, on_text)
         except NoTopics:
             model, on_bins = fit_bins(catalog, settings, text)
             model.write(unfinished)

@@ -1,7 +1,7 @@
 """A log as each user's events in a row: those that the engine would give to its models."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, count, pairwise
@@ -97,11 +97,15 @@ class Histories:
 
 
 def read_histories(
-    log: Log, catalog: CatalogFile | None, settings: Settings, text: Model | None = None
+    log: Log,
+    catalog: CatalogFile | None,
+    settings: Settings,
+    text: Model | None = None,
+    on_text: Sequence[str] = (),
 ) -> Histories:
     """Raises TastedriftError if most rows are refused, or none is left to learn from.
 
-    `text` is the model that gives topics to texts.
+    `text` is the model that gives topics to texts, and `on_text` is what its fitting said.
     """
     known, reader = catalog.catalog if catalog else Catalog(), text and reader_for(settings, text)
     table = TopicTable(MemoryStore(), known, Model())
@@ -130,7 +134,10 @@ def read_histories(
 
     names, refused = table.names(), summary.refused.total()
     has_attributes = bool(catalog and catalog.catalog.attributes)
-    check_outcome(log.path, summary, bool(names) or has_attributes, catalog is not None)
+    usable, unread = bool(names) or has_attributes, bool(on_text) and not reader
+    check_outcome(log.path, summary, usable or unread, catalog is not None)
+    if not usable and unread:
+        raise TastedriftError(f"no event of {log.path} has a topic. {on_text[-1]}")
     if has_attributes and not names:
         raise NoTopics(log, refused)
     events, topics = np.concatenate(parts), _ones(topic_parts, len(names))

@@ -1,6 +1,7 @@
 """Text's part of `fit` and `evaluate`."""
 
 from collections import Counter
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +24,7 @@ from tastedrift.settings import Settings
 from tastedrift.text.extra import INSTALL, is_installed
 from tastedrift.text.listed import ListClassifier
 from tastedrift.text.svm_tree import TreeClassifier
-from tastedrift.text.words import Bags, is_telling, tabulate
+from tastedrift.text.words import Bags, is_telling, numbered, tabulate
 
 _EMBEDDED_TEXTS = 5_000
 _SCORED_EMBEDDINGS = 1_000
@@ -140,15 +141,10 @@ def _as_read(posts: Posts, catalog: Catalog, settings: Settings, model: Model) -
 
 def _keywords(labelled: Labelled) -> Keywords | None:
     labelled = list(dict(labelled).items())
-    bags, (topics, in_topic) = (
-        Bags([text for text, _ in labelled]),
-        tabulate(t for _, t in labelled),
-    )
-    texts_with = np.bincount(bags.matrix.indices, minlength=len(bags.words))
-    words = [
-        w for w, n in zip(bags.words, texts_with, strict=True) if n >= LEAST_TEXTS and is_telling(w)
-    ]
-    held = bags.among({word: column for column, word in enumerate(words)})
+    bags = Bags([text for text, _ in labelled])
+    topics, in_topic = tabulate(topics for _, topics in labelled)
+    words = list(filter(is_telling, compress(bags.words, bags.texts_with() >= LEAST_TEXTS)))
+    held = bags.among(numbered(words))
     both, rarity = sparse.coo_array(held.T @ in_topic), len(labelled) / held.sum(axis=0)
     information = np.log(both.data * rarity[both.row] / in_topic.sum(axis=0)[both.col])
     weights = np.log(rarity[both.row]) * information

@@ -14,10 +14,10 @@ from tastedrift.models.kernel import Rows
 from tastedrift.models.themes.tracking import FIRST_ALPHA, LEAST_ALPHA, MOST_ALPHA, POPULATION_SHARE
 from tastedrift.text.extra import library
 from tastedrift.text.patterns import Patterns
-from tastedrift.text.words import Bags, is_telling
+from tastedrift.text.words import Bags, is_telling, numbered
 
 LEAST_TEXTS = 5  # that hold a pattern, as in the paper
-WORDS_FOR_A_THEME = 5
+_WORDS_FOR_A_THEME = 5
 _MOST_WORDS = 3_000
 _MINED_TEXTS, _MINED_TRIPLES = 30_000, 10_000_000  # the most that FP-growth is given
 _TIGHTNESS = 0.3  # of the texts with its rarest word, a pattern is in this share or more
@@ -31,11 +31,11 @@ Pattern = tuple[str, ...]
 def learn_themes(posts: Posts, most: int, seed: int) -> Themes | None:
     """None if the texts have too few recurring words for two themes."""
     bags = Bags(posts.texts)
-    texts_with = np.bincount(bags.matrix.indices, minlength=len(bags.words))
+    texts_with = bags.texts_with()
     texts_with[2 * texts_with > len(posts.texts)] = 0  # they tell no theme from another
     common = np.argsort(-texts_with, kind="stable")[: np.count_nonzero(texts_with >= LEAST_TEXTS)]
     words = list(islice(filter(is_telling, (bags.words[i] for i in common)), _MOST_WORDS))
-    if (count := min(most, len(words) // WORDS_FOR_A_THEME, len(posts.texts))) < 2:
+    if (count := min(most, len(words) // _WORDS_FOR_A_THEME, len(posts.texts))) < 2:
         return None
     patterns = (*((word,) for word in words), *frequent_patterns(bags, words, seed))
     held = Patterns(patterns).find(bags)
@@ -46,7 +46,7 @@ def learn_themes(posts: Posts, most: int, seed: int) -> Themes | None:
 
 def frequent_patterns(bags: Bags, words: list[str], seed: int) -> list[Pattern]:
     """Two or three words that often come together, the commonest first."""
-    matrix = bags.among({word: column for column, word in enumerate(words)})
+    matrix = bags.among(numbered(words))
     rows = np.random.default_rng(seed).permutation(matrix.shape[0])[:_MINED_TEXTS]
     # The pairs in a text grow with the square of its length, and the triples faster still.
     cost = np.diff(matrix.indptr)[rows].astype(float)

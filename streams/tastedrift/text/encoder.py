@@ -72,9 +72,8 @@ class Encoder:
         return self._normalise(name, states + self._linear(f"{name}.dense", change))
 
     def _linear(self, name: str, states: Rows) -> Rows:
-        result: Rows = (self._weights[f"{name}.weight"] @ states.T).T + self._weights[
-            f"{name}.bias"
-        ]
+        weight, bias = self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
+        result: Rows = (weight @ states.T).T + bias
         return result
 
     def _normalise(self, name: str, states: Rows) -> Rows:

@@ -5,13 +5,13 @@ from scipy import sparse
 
 from tastedrift.models.fitted_text import Themes
 from tastedrift.models.kernel import Rows
-from tastedrift.text.words import Bags, tabulate
+from tastedrift.text.words import Bags, numbered, tabulate
 
 
 class Patterns:
     def __init__(self, patterns: tuple[tuple[str, ...], ...]) -> None:
         words, members = tabulate(patterns)
-        self._columns = {word: column for column, word in enumerate(words)}
+        self._columns = numbered(words)
         self._holders, self._sizes = sparse.csr_array(members.T), np.diff(members.indptr)
 
     def find(self, bags: Bags) -> sparse.csr_array:

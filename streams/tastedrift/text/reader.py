@@ -9,11 +9,11 @@ from scipy import sparse
 from tastedrift.models.fitted_text import TextModel
 from tastedrift.models.text_settings import TextSettings
 from tastedrift.text.extra import library
-from tastedrift.text.listed import ListClassifier
+from tastedrift.text.listed import ListClassifier, check_listed
 from tastedrift.text.patterns import Patterns, ThemeClassifier
 from tastedrift.text.svm_tree import TreeClassifier
 from tastedrift.text.wordnet import WordNetClassifier
-from tastedrift.text.words import Bags, is_telling
+from tastedrift.text.words import Bags, is_telling, numbered
 
 Classifier = Callable[[Bags], list[tuple[str, ...]]]
 
@@ -37,8 +37,7 @@ class Reader:
         self._classifier = _classifier(settings, model)
         self._patterns = Patterns(model.themes.patterns) if model.themes else None
         self._by_theme = ThemeClassifier(model.themes) if model.themes else None
-        words = model.keywords.words if model.keywords else ()
-        self._keywords = {word: column for column, word in enumerate(words)}
+        self._keywords = numbered(model.keywords.words if model.keywords else ())
 
     def read(self, texts: list[str]) -> Reading:
         bags = Bags(texts)
@@ -61,6 +60,8 @@ def _classifier(settings: TextSettings, model: TextModel) -> Classifier | None:
     if settings.wordnet_depth:
         return WordNetClassifier(Path(settings.wordnet), settings.wordnet_depth)
     if model.tree:
+        if settings.topic_list and not settings.labelled_text:
+            check_listed(model.tree.topics, settings.topic_list)
         return TreeClassifier(model.tree)
     if settings.topic_list:
         return ListClassifier(settings.topic_list, settings.embedding_model)

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from tastedrift.models.fitted_text import SvmTree
 from tastedrift.models.kernel import Rows
-from tastedrift.text.words import HAN, Bags, is_word
+from tastedrift.text.words import HAN, Bags, is_word, numbered
 
 _CACHED_SCORES = 5_000_000
 
@@ -49,7 +49,7 @@ def descend(margins: Rows) -> Rows:
 class TreeClassifier:
     def __init__(self, tree: SvmTree) -> None:
         self._tree = tree
-        self._columns = {feature: column for column, feature in enumerate(tree.features)}
+        self._columns = numbered(tree.features)
         self._topics = [*((topic,) for topic in tree.topics), ()]
         self._scores: dict[str, bytes] = {}
 

@@ -20,6 +20,7 @@ _WORD = re.compile(rf"\w{{1,{limits.WORD_LENGTH}}}[+#]{{0,2}}")  # as in c++ and
 _AUXILIARIES = "does did doesn didn don isn aren wasn won wouldn shouldn couldn haven hasn ve ll"
 _ASCII_WORD = re.compile(_WORD.pattern, re.ASCII)
 _WORD_OR_MARK = re.compile(rf"{_WORD.pattern}|\S")  # marks such as 《 say much of a Chinese text
+_LEFT_UNCUT = re.compile(f"[-+#&._%]|[0-9a-z]{{{limits.WORD_LENGTH}}}")  # by jieba
 
 
 def words_in(text: str) -> list[str]:
@@ -27,7 +28,8 @@ def words_in(text: str) -> list[str]:
         return _ASCII_WORD.findall(text[: limits.TEXT_LENGTH].lower())
     text = unicodedata.normalize("NFKC", text[: limits.TEXT_LENGTH]).lower()[: limits.TEXT_LENGTH]
     if HAN.search(text):
-        return _WORD_OR_MARK.findall(" ".join(library("rjieba").cut(text)))
+        spaced = " ".join(library("rjieba").cut(text))
+        return _WORD_OR_MARK.findall(spaced) if _LEFT_UNCUT.search(text) else spaced.split()
     return _WORD.findall(text)
 
 
@@ -63,6 +65,10 @@ class Bags:
     def matrix(self) -> sparse.csr_array:
         return self._counted[1]
 
+    def texts_with(self) -> Rows:
+        """How many hold each word."""
+        return np.bincount(self.matrix.indices, minlength=len(self.words))
+
     def among(self, columns: Mapping[str, int]) -> sparse.csr_array:
         """The matrix with these columns instead. Other words are left out."""
         known = np.array([columns.get(word, -1) for word in self.words], np.int32)
@@ -73,6 +79,10 @@ class Bags:
     @cached_property
     def _counted(self) -> tuple[list[str], sparse.csr_array]:
         return tabulate(map(words_in, self.texts))
+
+
+def numbered(names: Iterable[str]) -> dict[str, int]:
+    return {name: column for column, name in enumerate(names)}
 
 
 def tabulate(groups: Iterable[Iterable[str]]) -> tuple[list[str], sparse.csr_array]:
