@@ -29,7 +29,7 @@ function userPage({ profile, timeline, alerts }, alertId) {
         mixCard("Blend", profile.blend, { short: "the latest window", long: "the long term", population: "people like them" }),
         mixCard("Themes", profile.themes, { short: "the latest period", long: "the long term", hot: "what was hot" }),
       ),
-    ] : card("No topics", "None of this user's events had a topic."),
+    ] : card("No topics", "None of this user's events had a topic. Text gets one only with a model from tastedrift fit."),
   ];
 }
 
