@@ -18,7 +18,8 @@ from tastedrift.records.interactions import decode_interactions
 from tastedrift.records.items import Catalog
 from tastedrift.records.paths import parse_source, write_source
 from tastedrift.records.refusals import Refusal
-from tastedrift.records.times import NO_TIME, parse_time, parse_times
+from tastedrift.records.time_lists import parse_times
+from tastedrift.records.times import NO_TIME, parse_time
 from tests.formats import EVENTS
 from tests.test_files import SPELLINGS
 
@@ -104,7 +105,7 @@ def test_a_column_of_times_is_read_as_each_time_alone(values):
         return NO_TIME
 
     zone = ZoneInfo("Europe/Berlin")
-    assert parse_times(values, zone) == list(map(alone, values))
+    assert parse_times(values * 9, zone).tolist() == list(map(alone, values)) * 9
 
 
 @given(st.sampled_from([v.encode() if isinstance(v, str) else v for v in SPELLINGS.values()])
@@ -154,5 +155,5 @@ def test_reasons(value, reason):
     values = [v if isinstance(v, bytes) else json.dumps(v).encode() for v in (GOOD, value, GOOD)]
     mapped = Intake(Settings()).interactions([Received(None, v, 1, ()) for v in values], NOW)
     for batch in (decode_interactions(values, UTC, 5, NOW), mapped.batch):
-        assert batch.positions == [0, 2]
+        assert list(batch.positions) == [0, 2]
         assert [(position, why.reason) for position, why in batch.refused] == [(1, reason)]

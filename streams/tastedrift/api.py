@@ -101,8 +101,8 @@ class Engine:
         records = _as_json(interactions, "LOG", settings)
         now = from_seconds(time.time())
         batch = decode_interactions(records, settings.zone, settings.rating_max, now)
-        if sort:
-            batch = batch.take(sorted(range(len(batch.times)), key=batch.times.__getitem__))
+        if sort and len(records) > 1:
+            batch = batch.in_time_order()
         outputs = self._run(batch)
         for index, refusal in batch.sorted_refusals():
             letter = dead_letter(refusal, {"index": index}, records[index])

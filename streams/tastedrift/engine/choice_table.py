@@ -10,7 +10,7 @@ from xxhash import xxh3_64_intdigest
 from tastedrift.models.kernel import Rows
 from tastedrift.models.preferences.bins import binned
 from tastedrift.models.preferences.rating import TALLY
-from tastedrift.models.preferences.state import ITEM, NO_CHOICES, NONE, VALUE, Choices
+from tastedrift.models.preferences.state import ITEM, NONE, VALUE, Choices
 from tastedrift.records.attributes import as_json, clean_pair
 from tastedrift.records.interactions import Interaction
 from tastedrift.records.items import Catalog
@@ -45,22 +45,17 @@ class ChoiceTable(dict[str | int, int]):
         }
         self._forget()
 
-    def resolve(self, events: list[Interaction], rows: Rows) -> Choices:
-        """Note in the events' rows where their shown and chosen items are listed."""
+    def resolve(self, events: list[Interaction], rows: Rows, places: list[int]) -> Choices:
+        """Note in the events' rows, at `places`, where their shown and chosen items are listed."""
         shown = [event.shown or () for event in events]
-        if not any(shown):
-            return NO_CHOICES
         chosen = [
-            ()
-            if not among or (item := e.item_id) is None
-            else item
-            if type(item) is tuple
-            else (item,)
-            for e, among in zip(events, shown, strict=True)
+            () if (item := e.item_id) is None else item if type(item) is tuple else (item,)
+            for e in events
         ]
         counts = np.fromiter(map(len, chain(shown, chosen)), np.int64, 2 * len(events))
-        rows["shown_count"], rows["chosen_count"] = counts.reshape(2, -1)
-        rows["first_shown"], rows["first_chosen"] = (np.cumsum(counts) - counts).reshape(2, -1)
+        at, firsts = np.array(places), np.cumsum(counts) - counts
+        rows["shown_count"][at], rows["chosen_count"][at] = counts.reshape(2, -1)
+        rows["first_shown"][at], rows["first_chosen"][at] = firsts.reshape(2, -1)
         return self.listing(chain.from_iterable(chain(shown, chosen)), int(counts.sum()))
 
     def listing(self, ids: Iterable[Any], count: int) -> Choices:

@@ -26,16 +26,22 @@ class ItemRows(dict[ItemId, int]):
 
     def __init__(self, model: Model) -> None:
         self._row_of, self._rows = model.item_rows, array("i")
+        self.knows_any = bool(self._row_of)
 
-    def resolve(self, events: list[Interaction]) -> tuple[Rows | int, Rows | int, Rows]:
-        """Each event's first row and number of rows, and the rows that those point into."""
-        if not self._row_of:
-            return 0, 0, np.zeros(0, np.int32)
+    def tidy(self) -> None:
+        """Between steps: what `runs` has returned so far may no longer hold."""
         if len(self) + len(self._rows) > _CACHED_RUNS:
             self.clear()
             self._rows = array("i")
+
+    def runs(self, events: list[Interaction]) -> tuple[Rows, Rows]:
+        """Each event's first place in `rows`, and its number of them."""
         runs = np.array([self[event.item_id] for event in events], np.int64)
-        return runs >> _COUNT_BITS, runs & (1 << _COUNT_BITS) - 1, np.array(self._rows, np.int32)
+        return runs >> _COUNT_BITS, runs & (1 << _COUNT_BITS) - 1
+
+    def rows(self) -> Rows:
+        """A view, which must be dropped before the next `runs`."""
+        return np.frombuffer(self._rows, np.int32)
 
     def __missing__(self, item_id: ItemId) -> int:
         known = [self._row_of[item] for item in items_in(item_id) if item in self._row_of]

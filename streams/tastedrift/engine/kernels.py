@@ -1,114 +1,31 @@
 """The engine's compiled core: load a user, run their events through the models, save them."""
 
-from enum import IntEnum
-from typing import NamedTuple
-
 from tastedrift.engine.event_ids import is_repeat, remember
+from tastedrift.engine.profile import put_profile
 from tastedrift.engine.state import CURRENT_LAYOUT, EVENT_IDS_LAYOUT, HISTORY_LAYOUT, pack, unpack
+from tastedrift.engine.task import Events, Outcome
 from tastedrift.models import ratings
 from tastedrift.models.alerts import detector, wording
-from tastedrift.models.alerts import state as alerts
-from tastedrift.models.blend import state as blend
 from tastedrift.models.blend import windows
-from tastedrift.models.blend.profile import put_blend
-from tastedrift.models.event import EVENT
 from tastedrift.models.fitted import Vectors
-from tastedrift.models.kernel import Record, Rows, blank, entry_point, kernel, record
-from tastedrift.models.lexicon import NO_TEXTS, Lexicon, Texts
+from tastedrift.models.kernel import Record, Rows, entry_point, kernel
+from tastedrift.models.lexicon import Lexicon
 from tastedrift.models.lifecycle import stages
 from tastedrift.models.output import (
     Piece,
     end_piece,
     is_full,
-    put,
-    put_integer,
-    put_user_and_time,
 )
-from tastedrift.models.preferences import state as preferences
-from tastedrift.models.preferences.profile import count_choice, put_preferences
-from tastedrift.models.preferences.state import NO_CHOICES, Choices
+from tastedrift.models.preferences.profile import count_choice
+from tastedrift.models.prefetch import prefetch
 from tastedrift.models.themes import tracking
-from tastedrift.models.themes.profile import put_themes
 from tastedrift.models.topic_tree import TopicTree
 from tastedrift.models.tree import periods
-from tastedrift.models.tree import state as tree
-from tastedrift.models.tree.calendar import Calendar
-from tastedrift.models.tree.profile import put_timeline, put_tree, put_window
+from tastedrift.models.tree.calendar import Calendar, closing_time
 from tastedrift.models.tree.windows import gather_with_open
-from tastedrift.records.times import DAY, NEVER, parse_duration
-from tastedrift.settings import Settings
+from tastedrift.records.times import DAY, NEVER
 
-
-class Outcome(IntEnum):
-    IN_ORDER = 0
-    OUT_OF_ORDER = 1
-    LATE = 2
-    DUPLICATE = 3
-    FORGET = 4
-    FORGOTTEN = 5
-
-
-RULES = record(
-    tree=tree.RULES,
-    lifecycle=stages.RULES,
-    alerts=alerts.RULES,
-    preferences=preferences.RULES,
-    blend=blend.RULES,
-    themes=tracking.RULES,
-    event_id_window="i8",
-    expire_after="i8",
-)
-
-TASK = record(
-    clock="i8",  # the partition's time after the batch
-    no_event=EVENT,
-    replayed_until="i8",
-    profiles="?",  # whether to write the profile of each user who changed
-    window="i8",  # if not 0, write their interests over so many periods instead
-    timeline="?",  # or the topics of each of their slots
-)
-
-_RUN = record(start="i8", end="i8")
-PERSON = record(
-    hash="u8",
-    not_before="i8",
-    events=_RUN,  # in the batch's `order`; the kernel moves `start` as it goes
-    current=_RUN,  # their stored records
-    history=_RUN,
-    older_ids=_RUN,
-    existed="?",
-    exists="?",
-    has_history="?",  # in the workspace
-    changed="?",
-    save_current="?",
-    save_history="?",
-    save_older_ids="?",
-    done="?",
-    wake="i8",  # set if the user must be put on the wake list of this time
-)
-
-
-class Events(NamedTuple):
-    rows: Rows
-    order: Rows  # rows grouped by user
-    topics: Rows
-    items: Rows
-    choices: Choices = NO_CHOICES
-    texts: Texts = NO_TEXTS
-
-
-def make_rules(settings: Settings) -> Record:
-    return blank(
-        RULES,
-        tree=tree.make_rules(settings, settings.fitted),
-        lifecycle=stages.make_rules(settings, settings.fitted),
-        alerts=alerts.make_rules(settings.fitted, settings.false_alerts_per_1000),
-        preferences=preferences.make_rules(settings),
-        blend=blend.make_rules(settings, settings.fitted.text),
-        themes=tracking.make_rules(settings.fitted.text),
-        event_id_window=settings.event_id_window,
-        expire_after=parse_duration(settings.expire_after),
-    )
+_AHEAD = 3  # a user's events lie all over the batch, so each would wait for memory
 
 
 @entry_point
@@ -124,21 +41,22 @@ def run_people(
     task: Record,
     people: Rows,
     stored: Rows,
+    stored_ends: Rows,
     events: Events,
 ) -> None:
     """Take each person through their events and on to the task's clock.
 
+    `stored` holds everyone's current records, then perhaps their histories, then their older ids.
     A person who needs a history that was not passed in, or who finds `out` full, is saved as far
     as they got and left not `done`, for the next call.
     """
     out.used = out.pieces.n = 0
-    out.stages[:] = 0
     for row, person in enumerate(people):
         if is_full(out):
             return
         out.person, out.user_hash = row, person.hash
-        _load(work, work_bytes, topics, person, stored)
-        stages.count_stages(out, work.lifecycle, -1)
+        _load(work, work_bytes, topics, person, stored, stored_ends[row:], len(people))
+        _count_user(out, work, -1)
         while not is_full(out):
             if wording.is_raised(work.alerts):
                 if _lacks_history(work, person):
@@ -147,56 +65,66 @@ def run_people(
                 person.save_current = True
                 continue
             more = person.events.start < person.events.end
-            event = events.rows[events.order[person.events.start]] if more else task.no_event
-            clock = event.clock if more else task.clock
-            closes = periods.is_overdue(work.tree, clock)
-            if not closes and _expiry(work, rules) <= clock:
-                _erase(out, work, work_bytes, person, 0)
-            if more and not closes:
-                event.outcome = _screen(work, rules, event)
-            counts = more and not closes and event.outcome == Outcome.IN_ORDER.value
-
-            if closes or (counts and periods.needs_history(work.tree, rules.tree, event)):
-                if _lacks_history(work, person):
+            clock = events.rows[events.order[person.events.start]].clock if more else task.clock
+            if periods.is_overdue(work.tree, clock):
+                if not _open_history(work, person):
                     break
-                person.save_history = person.has_history = work.track.has_history = True
-            if closes:
                 replayed = work.tree.open.due <= task.replayed_until
                 periods.close_period(
                     out, work.user, work.tree, rules.tree, topics, calendar, replayed
                 )
-            elif counts:
-                _apply(out, work, rules, topics, calendar, vectors, person, event, events)
+                person.save_current = person.changed = True
+                continue
+            if _expiry(work, rules) <= clock:
+                _erase(out, work, work_bytes, person, 0)
+            if not more:
+                person.done = True
+                break
+
+            event = events.rows[events.order[person.events.start]]
+            prefetch(
+                events.rows, events.order[min(person.events.start + _AHEAD, len(events.order) - 1)]
+            )
+            outcome = _screen(work, rules, event)
+            if outcome == Outcome.FORGET.value:
+                _erase(out, work, work_bytes, person, max(event.time, work.track.last_event) + 1)
+            elif outcome == Outcome.IN_ORDER.value:
+                if periods.needs_history(work.tree, rules.tree, event) and not _open_history(
+                    work, person
+                ):
+                    break
+                outcome = _apply(out, work, rules, topics, calendar, vectors, person, event, events)
                 if event.chosen_count and event.weight:
                     count_choice(
                         out, work.user, work.preferences, rules.preferences, events.choices, event
                     )
-                if event.topic_count and event.outcome != Outcome.LATE.value:
+                if event.topic_count and outcome != Outcome.LATE.value:
                     _follow_interests(work, rules, topics, lexicon, event, events)
-            elif not more:
-                person.done = True
-                break
-            elif event.outcome == Outcome.FORGET.value:
-                _erase(out, work, work_bytes, person, max(event.time, work.track.last_event) + 1)
-            if closes or counts:
                 person.save_current = person.changed = True
-            if not closes:
-                person.events.start += 1
+            out.counts.outcomes[outcome] += 1
+            out.counts.shown += event.shown_count > 0
+            person.events.start += 1
 
-        stages.count_stages(out, work.lifecycle, 1)
-        person.exists = work.user.events > 0
-        if person.exists:
+        _count_user(out, work, 1)
+        if work.user.events:
             _save(out, work, work_bytes, rules, task, person)
             if person.done and person.changed and task.profiles:
-                _put_profile(out, work, rules, topics, calendar, lexicon, task)
+                put_profile(out, work, rules, topics, calendar, lexicon, task)
 
 
 @kernel
-def _load(work: Record, work_bytes: Rows, topics: TopicTree, person: Record, stored: Rows) -> None:
-    unpack(work_bytes, CURRENT_LAYOUT, stored[person.current.start : person.current.end])
-    unpack(work_bytes, HISTORY_LAYOUT, stored[person.history.start : person.history.end])
-    unpack(work_bytes, EVENT_IDS_LAYOUT, stored[person.older_ids.start : person.older_ids.end])
-    person.has_history = person.history.start < person.history.end
+def _load(
+    work: Record,
+    work_bytes: Rows,
+    topics: TopicTree,
+    person: Record,
+    stored: Rows,
+    ends: Rows,
+    people: int,
+) -> None:
+    _unpack_at(work_bytes, CURRENT_LAYOUT, stored, ends)
+    person.has_history = _unpack_at(work_bytes, HISTORY_LAYOUT, stored, ends[people:])
+    _unpack_at(work_bytes, EVENT_IDS_LAYOUT, stored, ends[2 * people :])
     person.save_current = person.save_history = person.save_older_ids = False
     work.track.not_before = max(work.track.not_before, person.not_before)
     periods.index_open_period(work.tree, topics)
@@ -204,8 +132,31 @@ def _load(work: Record, work_bytes: Rows, topics: TopicTree, person: Record, sto
 
 
 @kernel
+def _unpack_at(work_bytes: Rows, layout: Rows, stored: Rows, ends: Rows) -> bool:
+    """Returns whether there was such a record."""
+    start, end = (ends[0], ends[1]) if len(ends) > 1 else (0, 0)
+    unpack(work_bytes, layout, stored[start:end])
+    return bool(start < end)
+
+
+@kernel
+def _count_user(out: Record, work: Record, sign: int) -> None:
+    out.counts.users += sign if work.user.events else 0
+    stages.count_stages(out, work.lifecycle, sign)
+
+
+@kernel
 def _lacks_history(work: Record, person: Record) -> bool:
     return bool(work.track.has_history and not person.has_history)
+
+
+@kernel
+def _open_history(work: Record, person: Record) -> bool:
+    """Get ready to change their closed periods. False if those were not passed in."""
+    if _lacks_history(work, person):
+        return False
+    person.save_history = person.has_history = work.track.has_history = True
+    return True
 
 
 @kernel
@@ -231,7 +182,8 @@ def _apply(
     person: Record,
     event: Record,
     events: Events,
-) -> None:
+) -> int:
+    """Returns the event's outcome."""
     user = work.user
     event_topics = events.topics[event.first_topic : event.first_topic + event.topic_count]
     if event.id and remember(work, event.id, rules.event_id_window):
@@ -242,14 +194,13 @@ def _apply(
     user.time = max(user.time, event.time)
     work.track.last_event = max(work.track.last_event, event.time)
     if not event.topic_count:
-        return
+        return Outcome.IN_ORDER.value
     work.alerts.open.lifetime_events += 1
     if periods.is_late(work.tree, event):
-        event.outcome = Outcome.LATE.value
         periods.count_late_event(work.tree, rules.tree, topics, event, event_topics)
-        return
-    if not periods.count_event(work.tree, topics, event, event_topics):
-        event.outcome = Outcome.OUT_OF_ORDER.value
+        return Outcome.LATE.value
+    due = closing_time(calendar, event.period, event.clock, rules.grace)
+    in_order = periods.count_event(work.tree, topics, event, event_topics, due)
     stages.update_lifecycle(out, user, work.lifecycle, rules.lifecycle, topics, event, event_topics)
     if event.rating:
         ratings.count_rating(work.liking, topics, event.rating, event_topics)
@@ -266,6 +217,7 @@ def _apply(
     )
     if periods.is_complete(work.tree, rules.tree):
         periods.close_period(out, user, work.tree, rules.tree, topics, calendar, event.replayed)
+    return Outcome.IN_ORDER.value if in_order else Outcome.OUT_OF_ORDER.value
 
 
 @kernel
@@ -292,35 +244,6 @@ def _put_alert(out: Record, work: Record, topics: TopicTree) -> None:
     gather_with_open(work.tree, topics, 0)
     lifetime = work.tree.window.rows[: work.tree.window.n]
     wording.put_alert(out, work.user, work.alerts, topics, lifetime)
-
-
-@kernel
-def _put_profile(
-    out: Record,
-    work: Record,
-    rules: Record,
-    topics: TopicTree,
-    calendar: Calendar,
-    lexicon: Lexicon,
-    task: Record,
-) -> None:
-    if task.timeline:
-        put_timeline(out, work.tree, work.liking, rules.tree, topics, calendar)
-    elif task.window:
-        put_window(out, work.tree, work.liking, rules.tree, topics, calendar, task.window)
-    else:
-        put(out, b"{")
-        put_user_and_time(out, work.user, work.user.time)
-        put(out, b',"events":')
-        put_integer(out, work.user.events)
-        ratings.put_usual_rating(out, work.liking)
-        put_tree(out, work.tree, work.liking, rules.tree, topics)
-        stages.put_lifecycle(out, work.lifecycle, topics)
-        put_preferences(out, work.preferences, rules.preferences.scale)
-        put_blend(out, work.blend, rules.blend, topics, lexicon)
-        put_themes(out, work.themes, rules.themes, lexicon)
-        put(out, b"}")
-    end_piece(out, Piece.PROFILE.value, 0)
 
 
 @kernel

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from tastedrift.engine.columns import Columns
 from tastedrift.engine.partition import Partition
 from tastedrift.engine.rounds import Results
 from tastedrift.engine.store import MemoryStore
@@ -20,7 +21,9 @@ class LocalEngine:
     def __post_init__(self) -> None:
         self.partition = Partition(self.store, self.settings, self.catalog)
 
-    def run(self, batch: Batch, until: int = 0, profiles: bool = True) -> Iterator[Results]:
+    def run(
+        self, batch: Columns | Batch, until: int = 0, profiles: bool = True
+    ) -> Iterator[Results]:
         """Apply a batch, move time on to `until`, and take as many steps as the closes need."""
         while True:
             results = self.partition.step(batch, profiles=profiles)

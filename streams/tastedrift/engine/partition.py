@@ -1,7 +1,7 @@
 """One partition's engine. The worker has one for each of its partitions; `run` has just one."""
 
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterator
+from itertools import filterfalse, islice
 from typing import Any
 
 import msgspec
@@ -9,23 +9,22 @@ import numpy as np
 
 from tastedrift.engine import store as keys
 from tastedrift.engine.choice_table import ChoiceTable
-from tastedrift.engine.columns import NO_EVENTS, to_columns
+from tastedrift.engine.columns import NO_EVENTS, Columns, Tables
 from tastedrift.engine.item_rows import ItemRows
-from tastedrift.engine.kernels import PERSON, TASK, Events, Outcome, make_rules
 from tastedrift.engine.rounds import Results, Rounds
 from tastedrift.engine.state import FORMAT_VERSION, user_id_in
 from tastedrift.engine.store import Changes, Store, user_hashes
-from tastedrift.engine.texts import Read, lexicon_of, point_into, read_texts, reader_for
+from tastedrift.engine.task import PERSON, TASK, make_rules
+from tastedrift.engine.texts import Read, lexicon_of, point_into, reader_for
 from tastedrift.engine.topic_table import TopicTable
 from tastedrift.engine.wake_lists import WakeLists
 from tastedrift.errors import TastedriftError
-from tastedrift.models.kernel import blank
+from tastedrift.models.kernel import Rows
 from tastedrift.models.lexicon import Texts
-from tastedrift.models.tree.calendar import make_calendar, place_in_periods
+from tastedrift.models.tree.calendar import make_calendar
 from tastedrift.records.interactions import Batch
 from tastedrift.records.items import Catalog
 from tastedrift.records.outputs import HotTopics
-from tastedrift.records.summary import CHOICES, SHOWN
 from tastedrift.records.times import NEVER, parse_duration
 from tastedrift.settings import Settings
 
@@ -53,13 +52,13 @@ class Partition:
         self._saved_header = store.get_many([keys.PARTITION])[0]
         self.header = _open_header(self._saved_header, settings)
         self._rules = make_rules(settings)
+        self._expire_after = parse_duration(settings.expire_after)
         self._calendar = make_calendar(settings.period, settings.timezone)
-        self._grace = parse_duration(settings.grace)
         self._topics = TopicTable(store, catalog, settings.fitted)
-        self._items = ItemRows(settings.fitted)
-        self._choices = ChoiceTable(settings, catalog)
+        items, choices = ItemRows(settings.fitted), ChoiceTable(settings, catalog)
+        reader = reader_for(settings, settings.fitted)
+        self._tables = Tables(settings, catalog, self._topics, items, choices, reader)
         self._wake_lists = WakeLists(store)
-        self._catalog, self._reader = catalog, reader_for(settings, settings.fitted)
         self.word_counts = None
         if themes := settings.fitted.text.themes:
             from tastedrift.engine.word_counts import WordCounts
@@ -72,47 +71,45 @@ class Partition:
         moves = min(self.header.latest, hold) > clock
         return moves or self._wake_lists.any_due(clock) or self._expiry_changed()
 
-    def step(
-        self,
-        batch: Batch,
-        *,
-        replayed: Sequence[bool] | bool = False,
-        hold: int = NEVER,
-        profiles: bool = True,
-    ) -> Results:
-        """Apply a batch, and wake some of the users who are due; `has_work` says if more are left.
+    def columns(self, capacity: int) -> Columns:
+        """Room for so many events of the next step."""
+        return Columns(self._tables, capacity)
+
+    def step(self, given: Columns | Batch, hold: int = NEVER, profiles: bool = True) -> Results:
+        """Apply events, and wake some of the users who are due; `has_work` says if more are left.
 
         The partition's time follows the events, but not past `hold`. Events that turn out to be
-        unusable join `batch.refused`.
+        unusable join `given.refused`.
         """
-        header = self.header
-        read = self._reader and batch.events and read_texts(self._reader, batch, self._catalog)
-        events, users, people = to_columns(
-            batch, self._settings, self._topics, self._items, replayed
+        if isinstance(columns := given, Batch):
+            batch, columns = columns, self.columns(len(columns.events))
+            columns.add(batch)
+        header, (events, users) = self.header, columns.finish()
+        people, header.latest, replayed = columns.arrange(
+            events, self._calendar, header.latest, header.clock, hold
         )
-        events = events._replace(choices=self._choices.resolve(batch.events, events.rows))
-        if len(times := events.rows["time"]):
-            latest = np.maximum(np.maximum.accumulate(times), header.latest)
-            events.rows["clock"] = np.maximum(np.minimum(latest, hold), header.clock)
-            place_in_periods(self._calendar, events.rows, self._grace)
-            self.reach(int(latest[-1]))
-            self.reach(int(times.max(where=events.rows["replayed"], initial=0)), replayed=True)
+        self.reach(replayed, replayed=True)
         header.clock = max(header.clock, min(header.latest, hold))
 
-        rounds = self._rounds(header.clock, profiles)
-        if read:
-            events = events._replace(texts=self._texts(read, events, batch, rounds.results))
+        rounds, hashes = self._rounds(header.clock, profiles), user_hashes(users)
+        if columns.read:
+            events = events._replace(
+                texts=self._texts(columns.read, events.rows, columns.each_user, rounds.results)
+            )
         changes = rounds.results.changes
-        rounds.run(users, user_hashes(users), people, events, history=False)
+        rounds.run(users, hashes, people, events, history=self._wake_lists.any_due(header.clock))
         if self._expiry_changed():
             self._wake_everyone(changes)
-        self._visit(rounds, self._wake_lists.take_due(changes, header.clock, _WOKEN_IN_A_STEP))
-        for time, hashes in rounds.wakes.items():
-            self._wake_lists.add(changes, time, hashes)
+        if due := self._wake_lists.take_due(
+            changes, header.clock, max(_WOKEN_IN_A_STEP, len(users))
+        ):
+            self._visit(rounds, list(filterfalse(set(hashes).__contains__, due)))
+        for time, waking in rounds.wakes.items():
+            self._wake_lists.add(changes, time, waking)
         self._topics.save(changes)
         if (encoded := msgspec.msgpack.encode(header)) != self._saved_header:
             changes[keys.PARTITION] = self._saved_header = encoded
-        return _with_outcomes(rounds.finish(), events)
+        return rounds.finish()
 
     def reach(self, time: int, replayed: bool = False) -> None:
         """Note that event time has come this far. The next step acts on it."""
@@ -154,11 +151,11 @@ class Partition:
         while some := list(islice(hashes, _READ_AT_ONCE)):
             yield from filter(None, self._describe(some).values())
 
-    def _texts(self, read: Read, events: Events, batch: Batch, results: Results) -> Texts:
-        texts = point_into(read, events.rows)
+    def _texts(self, read: Read, rows: Rows, users: list[str], results: Results) -> Texts:
+        texts = point_into(read, rows)
         if not self.word_counts:
             return texts
-        hot, results.hot_topics = self.word_counts.count(read, events.rows, batch.users)
+        hot, results.hot_topics = self.word_counts.count(read, rows, users)
         return texts._replace(hot=hot)
 
     def _describe(self, hashes: list[bytes], **query: int) -> dict[str, bytes | None]:
@@ -166,9 +163,8 @@ class Partition:
         self._visit(rounds, hashes, changed=True, history=any(query.values()))
         return rounds.results.profiles
 
-    def _rounds(self, clock: int, profiles: bool, **query: int) -> Rounds:
-        until = self.header.replayed_until
-        task = blank(TASK, clock=clock, replayed_until=until, profiles=profiles, **query)
+    def _rounds(self, clock: int, profiles: bool, window: int = 0, timeline: int = 0) -> Rounds:
+        task = np.array((clock, self.header.replayed_until, profiles, window, timeline), TASK)[()]
         topics, vectors = self._topics.tree(), self._settings.fitted.vectors
         lexicon = lexicon_of(self._settings.fitted)
         return Rounds(self._store, self._rules, topics, self._calendar, vectors, lexicon, task)
@@ -186,10 +182,10 @@ class Partition:
         rounds.run(list(users.values()), list(users), people, NO_EVENTS, history)
 
     def _expiry_changed(self) -> bool:
-        return bool(self.header.expire_after != self._rules.expire_after)
+        return self.header.expire_after != self._expire_after
 
     def _wake_everyone(self, changes: Changes) -> None:
-        self.header.expire_after = int(self._rules.expire_after)
+        self.header.expire_after = self._expire_after
         if self.header.expire_after:
             self._wake_lists.add(changes, 0, [key[1:] for key, _ in self._store.scan(keys.CURRENT)])
 
@@ -207,12 +203,3 @@ def _open_header(stored: bytes | None, settings: Settings) -> Header:
     header = msgspec.convert(fields, Header)
     settings.check_against(header.settings)
     return header
-
-
-def _with_outcomes(results: Results, events: Events) -> Results:
-    outcomes = np.bincount(events.rows["outcome"][events.order], minlength=len(Outcome)).tolist()
-    results.counts.update({outcome.name.lower(): outcomes[outcome] for outcome in Outcome})
-    if len(events.choices.listed):
-        results.counts[SHOWN] += int(np.count_nonzero(events.rows["shown_count"][events.order]))
-        results.counts[CHOICES] += int(np.count_nonzero(events.rows["taught"]))
-    return results

@@ -1,41 +1,51 @@
 """Gather users' stored records, run the kernel over them, and scatter what it wrote."""
 
+import mmap
 import threading
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import accumulate
 from typing import get_args
 
 import numpy as np
 
 from tastedrift.engine import store as keys
-from tastedrift.engine.kernels import Events, run_people
+from tastedrift.engine.kernels import run_people
 from tastedrift.engine.state import WORKSPACE, new_user
 from tastedrift.engine.store import Changes, Store, read_through
+from tastedrift.engine.task import Events, Outcome
 from tastedrift.models.alerts.wording import with_summary
 from tastedrift.models.fitted import Vectors
-from tastedrift.models.kernel import Record, Rows, blank
+from tastedrift.models.kernel import Record, Rows
 from tastedrift.models.lexicon import Lexicon
 from tastedrift.models.output import OUTPUT, Piece
 from tastedrift.models.topic_tree import TopicTree
 from tastedrift.models.tree.calendar import Calendar
 from tastedrift.records import limits
 from tastedrift.records.outputs import HotTopics, Stage
-from tastedrift.records.summary import ALERTS, STAGE
+from tastedrift.records.summary import ALERTS, CHOICES, SHOWN, STAGE
 
-_PEOPLE_AT_ONCE = 2_048
-_RECORDS = {
-    Piece.CURRENT: keys.CURRENT,
-    Piece.HISTORY: keys.HISTORY,
-    Piece.EVENT_IDS: keys.EVENT_IDS,
-}
+_PEOPLE_AT_ONCE = 512  # so that their records and outputs stay in the processor's cache
+_RECORDS = (keys.CURRENT, keys.HISTORY, keys.EVENT_IDS)  # as `Piece` numbers them
 _FINDINGS = (Piece.PERIOD_DRIFT, Piece.LIFECYCLE_DRIFT, Piece.PREFERENCE_DRIFT)
-_IS_FINDING = np.isin(np.arange(256), _FINDINGS)
+_COUNT_NAMES = (  # of the numbers in `OUTPUT.counts`
+    "users",
+    *(STAGE + stage for stage in get_args(Stage)),
+    *(outcome.name.lower() for outcome in Outcome),
+    SHOWN,
+    CHOICES,
+    *(ALERTS if kind == Piece.ALERT else kind.name.lower() * (kind in _FINDINGS) for kind in Piece),
+)
 
 
 class _Scratch(threading.local):
     def __init__(self) -> None:
-        self.out = blank(OUTPUT)
+        self.memory = mmap.mmap(
+            -1, OUTPUT.itemsize, access=mmap.ACCESS_COPY
+        )  # whose slices are bytes
+        out = np.frombuffer(self.memory, OUTPUT)
+        self.out, self.counts = out[0], out["counts"].view(np.int64)
+        self.pieces, self.piece_count = out["pieces"]["rows"][0], out["pieces"]["n"]
         self.work_bytes = np.zeros(WORKSPACE.itemsize, np.uint8)
         self.work = self.work_bytes.view(WORKSPACE)[0]
 
@@ -68,19 +78,22 @@ class Rounds:
     task: Record
     results: Results = field(default_factory=Results)
     wakes: defaultdict[int, list[bytes]] = field(default_factory=lambda: defaultdict(list))
-    _orders: list[Rows] = field(default_factory=list)
+    _event_orders: list[int] = field(default_factory=list)
     _alert_orders: list[int] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        scratch.counts[:] = 0
 
     def run(
         self, users: list[str], hashes: list[bytes], people: Rows, events: Events, history: bool
     ) -> None:
         """Without `history`, closed periods are read only for those who turn out to need them."""
         people["hash"] = keys.short_hashes(hashes)
-        older_ids = bool(events.rows["id"].any())
+        older_ids = bool(np.count_nonzero(events.rows["id"]))
         for start in range(0, len(users), _PEOPLE_AT_ONCE):
             part = slice(start, start + _PEOPLE_AT_ONCE)
             names, ids, group, with_history = users[part], hashes[part], people[part], history
-            while names:
+            while True:
                 stored = self._gather(names, ids, group, with_history, older_ids)
                 run_people(
                     scratch.out,
@@ -93,103 +106,83 @@ class Rounds:
                     self.lexicon,
                     self.task,
                     group,
-                    stored,
+                    np.frombuffer(b"".join(stored), np.uint8),
+                    np.fromiter(accumulate(map(len, stored), initial=0), np.int64, len(stored) + 1),
                     events,
                 )
                 self._scatter(names, ids, group)
-                left = np.flatnonzero(~group["done"]).tolist()
+                if not (left := (~group["done"]).nonzero()[0].tolist()):
+                    break
                 names, ids = [names[i] for i in left], [ids[i] for i in left]
                 group, with_history = group[left], True
 
     def finish(self) -> Results:
         """The results, with findings in the order of their times and each user's in their own."""
-        if found := self.results.drift_events:
-            order = np.argsort(np.concatenate(self._orders), kind="stable")
-            self.results.drift_events = [found[i] for i in order.tolist()]
-        if found := self.results.drift_alerts:
-            order = np.argsort(self._alert_orders, kind="stable")
-            self.results.drift_alerts = [found[i] for i in order.tolist()]
-        return self.results
+        results = self.results
+        results.drift_events = _in_order(results.drift_events, self._event_orders)
+        results.drift_alerts = _in_order(results.drift_alerts, self._alert_orders)
+        counted = zip(_COUNT_NAMES, scratch.counts.tolist(), strict=True)
+        results.counts.update({name: count for name, count in counted if name and count})
+        return results
 
     def read(self, prefix: bytes, hashes: list[bytes]) -> list[bytes | None]:
         return read_through(self.results.changes, self.store, [prefix + hash_ for hash_ in hashes])
 
     def _gather(
         self, users: list[str], hashes: list[bytes], people: Rows, history: bool, older_ids: bool
-    ) -> Rows:
-        current = self.read(keys.CURRENT, hashes)
-        people["exists"] = people["existed"] = np.array(list(map(bool, current)))
-        if new := np.flatnonzero(~people["existed"]).tolist():
+    ) -> list[bytes]:
+        records = self.read(keys.CURRENT, hashes)
+        if None in records:
+            new = [row for row, record in enumerate(records) if record is None]
             marks = self.read(keys.FORGOTTEN, [hashes[row] for row in new])
-            people["not_before"][new] = [int.from_bytes(mark) if mark else 0 for mark in marks]
-            for row in new:
-                current[row] = new_user(users[row])
-        wanted = {"current": current}
-        if history:
-            wanted["history"] = self.read(keys.HISTORY, hashes)
+            for row, mark in zip(new, marks, strict=True):
+                records[row] = new_user(users[row])
+                if mark:
+                    people["not_before"][row] = int.from_bytes(mark)
+        records += self.read(keys.HISTORY, hashes) if history else [None] * len(hashes) * older_ids
         if older_ids:
-            wanted["older_ids"] = self.read(keys.EVENT_IDS, hashes)
-        end = 0
-        for name, records in wanted.items():
-            lengths = np.array([len(record) if record else 0 for record in records])
-            ends = end + np.cumsum(lengths)
-            people[name]["start"], people[name]["end"], end = ends - lengths, ends, ends[-1]
-        return np.frombuffer(bytearray().join(filter(None, chain(*wanted.values()))), np.uint8)
+            records += self.read(keys.EVENT_IDS, hashes)
+        return [record or b"" for record in records]
 
     def _scatter(self, users: list[str], hashes: list[bytes], people: Rows) -> None:
-        out, results = scratch.out, self.results
-        pieces = out["pieces"]["rows"][: out["pieces"]["n"]]
-        text, kinds = out["text"][: out["used"]].tobytes(), pieces["kind"]
-        found = np.bincount(kinds, minlength=len(Piece)).tolist()
-
-        def cut(which: Rows) -> "zip[tuple[int, int, int]]":
-            rows, starts, ends = (
-                pieces[name][which].tolist() for name in ("person", "start", "end")
-            )
-            return zip(rows, starts, ends, strict=True)
-
-        # First, because whatever else was written for an erased user comes from their next life.
-        for row in pieces["person"][kinds == Piece.ERASED].tolist():
-            prefixes = (*_RECORDS.values(), keys.ALERTS)
-            results.changes.update({prefix + hashes[row]: None for prefix in prefixes})
-            results.profiles[users[row]] = None
-            if not_before := int(people[row].not_before):
-                results.changes[keys.FORGOTTEN + hashes[row]] = not_before.to_bytes(8)
-        for kind, prefix in _RECORDS.items():
-            if found[kind]:
-                results.changes |= {prefix + hashes[i]: text[a:b] for i, a, b in cut(kinds == kind)}
-        if found[Piece.PROFILE]:
-            results.profiles |= {users[i]: text[a:b] for i, a, b in cut(kinds == Piece.PROFILE)}
-        if any(found[kind] for kind in _FINDINGS):
-            findings = _IS_FINDING[kinds]
-            results.drift_events += [(users[i], text[a:b]) for i, a, b in cut(findings)]
-            self._orders.append(pieces["order"][findings])
-            results.counts.update({kind.name.lower(): found[kind] for kind in _FINDINGS})
-        if found[Piece.ALERT]:
-            self._take_alerts(
-                users, hashes, text, pieces[(kinds == Piece.ALERT) | (kinds == Piece.ERASED)]
-            )
-
-        for stage, change in zip(get_args(Stage), out["stages"].tolist(), strict=True):
-            if change:
-                results.counts[STAGE + stage] += change
-        results.counts["users"] += int(people["exists"].sum() - people["existed"].sum())
-        waking = np.flatnonzero(people["wake"])
-        for row, time in zip(waking.tolist(), people["wake"][waking].tolist(), strict=True):
-            self.wakes[time].append(hashes[row])
-
-    def _take_alerts(
-        self, users: list[str], hashes: list[bytes], text: bytes, pieces: Rows
-    ) -> None:
-        """Publish each alert, and keep it with its user unless they are erased after it."""
-        results = self.results
-        for kind, row, start, end, order in pieces.tolist():
-            kept = None
-            if kind == Piece.ALERT:
-                alert = with_summary(text[start:end], by_items=len(self.vectors.items) > 0)
-                results.drift_alerts.append((users[row], alert))
-                results.counts[ALERTS] += 1
+        results, text, start = self.results, scratch.memory, OUTPUT.fields["text"][1]  # type: ignore[index]
+        changes, profiles, findings = results.changes, results.profiles, results.drift_events
+        pieces = scratch.pieces[: scratch.piece_count[0]]
+        kinds, rows, orders = (pieces[name].tolist() for name in ("kind", "person", "order"))
+        erased, profile, alert = int(Piece.ERASED), int(Piece.PROFILE), int(Piece.ALERT)
+        for kind, row, order, end in zip(
+            kinds, rows, orders, (pieces["end"] + start).tolist(), strict=True
+        ):
+            piece, start = text[start:end], end
+            if kind < erased:
+                changes[_RECORDS[kind] + hashes[row]] = piece
+            elif kind == profile:
+                profiles[users[row]] = piece
+            elif kind == erased:
+                self._erase(users[row], hashes[row], int(people["not_before"][row]))
+            elif kind == alert:
+                self._take_alert(users[row], hashes[row], piece)
                 self._alert_orders.append(order)
-                earlier = (self.read(keys.ALERTS, [hashes[row]])[0] or b"").splitlines()
-                kept = b"\n".join([*earlier, alert][-limits.KEPT_ALERTS :])
-            results.changes[keys.ALERTS + hashes[row]] = kept
+            else:
+                findings.append((users[row], piece))
+                self._event_orders.append(order)
+        for hash_, time in zip(hashes, people["wake"].tolist(), strict=True):
+            if time:
+                self.wakes[time].append(hash_)
+
+    def _erase(self, user: str, hash_: bytes, not_before: int) -> None:
+        self.results.changes.update({prefix + hash_: None for prefix in (*_RECORDS, keys.ALERTS)})
+        self.results.profiles[user] = None
+        if not_before:
+            self.results.changes[keys.FORGOTTEN + hash_] = not_before.to_bytes(8)
+
+    def _take_alert(self, user: str, hash_: bytes, written: bytes) -> None:
+        """Publish it, and keep it with its user."""
+        alert = with_summary(written, by_items=len(self.vectors.items) > 0)
+        self.results.drift_alerts.append((user, alert))
+        kept = [*(self.read(keys.ALERTS, [hash_])[0] or b"").splitlines(), alert]
+        self.results.changes[keys.ALERTS + hash_] = b"\n".join(kept[-limits.KEPT_ALERTS :])
+
+
+def _in_order(found: list[tuple[str, bytes]], orders: list[int]) -> list[tuple[str, bytes]]:
+    return [found[i] for i in np.argsort(orders, kind="stable").tolist()] if found else found

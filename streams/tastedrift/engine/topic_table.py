@@ -17,7 +17,7 @@ from tastedrift.records.items import Catalog
 from tastedrift.records.refusals import Refusal, quoted
 from tastedrift.records.topics import LEVEL, union, with_ancestors
 
-REFUSED = -1
+REFUSED, _UNSEEN = -1, -2
 _NAMES_IN_A_RECORD = 1_000
 _CACHED_RUNS = 50_000
 _COUNT_BITS = 16
@@ -46,34 +46,45 @@ class TopicTable:
         self._unsaved.clear()
 
     def tree(self) -> TopicTree:
-        """A view, which must be dropped before the next `resolve`."""
+        """A view, which must be dropped before the next `runs`."""
         return TopicTree(np.frombuffer(self._nodes, NODE), np.frombuffer(self._text, np.uint8))
 
     def names(self) -> list[str]:
         """In the order of their numbers."""
         return list(self._numbers)
 
-    def resolve(self, batch: Batch) -> tuple[Rows, Rows, Rows]:
-        """Each event's first topic and topic count, and the topic numbers that those point into.
+    def tidy(self) -> None:
+        """Between steps: what `runs` has returned so far may no longer hold."""
+        if self._catalog_version != self._catalog.version or self._runs_made > _CACHED_RUNS:
+            self._forget_runs()
+
+    def runs(self, batch: Batch) -> tuple[Rows, Rows]:
+        """Each event's first topic in `numbers`, and its count of topics.
 
         An event that cannot be used gets the count REFUSED, and joins the batch's refusals.
         """
-        if self._catalog_version != self._catalog.version or self._runs_made > _CACHED_RUNS:
-            self._forget_runs()
         of_item, of_topics = self._item_runs.get, self._topic_runs.get
-        runs = [
-            of_item(e.item_id) if e.topics is None else of_topics(e.topics) for e in batch.events
+        known = [
+            of_item(e.item_id, _UNSEEN) if e.topics is None else of_topics(e.topics, _UNSEEN)
+            for e in batch.events
         ]
-        if None in runs:
-            for row in [row for row, run in enumerate(runs) if run is None]:
-                try:
-                    runs[row] = self._run_of(batch.events[row])
-                except Refusal as refusal:
-                    runs[row] = REFUSED
-                    batch.refused.append((batch.positions[row], refusal.with_traceback(None)))
-        packed = np.array(runs, np.int64)
-        counts = np.where(packed == REFUSED, REFUSED, packed & (1 << _COUNT_BITS) - 1)
-        return packed >> _COUNT_BITS, counts, np.frombuffer(self._runs, np.int32)
+        runs = np.frombuffer(array("q", known), np.int64)
+        for row in (runs == _UNSEEN).nonzero()[0].tolist():
+            try:
+                runs[row] = self._run_of(batch.events[row])
+            except Refusal as refusal:
+                runs[row] = REFUSED
+                batch.refused.append((batch.positions[row], refusal.with_traceback(None)))
+        return runs >> _COUNT_BITS, runs.astype(np.int16)
+
+    def numbers(self) -> Rows:
+        """A view, which must be dropped before the next `runs`."""
+        return np.frombuffer(self._runs, np.int32)
+
+    def resolve(self, batch: Batch) -> tuple[Rows, Rows, Rows]:
+        """`runs` and `numbers`, for a batch that comes whole."""
+        self.tidy()
+        return *self.runs(batch), self.numbers()
 
     def save(self, changes: Changes) -> None:
         first = len(self._numbers) - len(self._unsaved)

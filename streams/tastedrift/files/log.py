@@ -18,7 +18,7 @@ from tastedrift.files.scan import Scan
 from tastedrift.files.sorting import Rows, Sorter
 from tastedrift.files.sources import Sources
 from tastedrift.files.time_column import TimeColumn
-from tastedrift.records.interactions import Batch, decode_interactions, decode_users
+from tastedrift.records.interactions import Batch, decode_parts, decode_users
 from tastedrift.records.mapping import Mapping
 from tastedrift.records.refusals import Refusal
 from tastedrift.records.times import NO_TIME, from_seconds
@@ -63,12 +63,17 @@ class Log:
         """A row that is not usable has NO_TIME. `file` is an index into `files`."""
         return self._sorted.slices(rows)
 
-    def batches(self, settings: Settings, rows: int = 0) -> Iterator[tuple[Rows, Batch]]:
-        """The slices, each with its records decoded. Unless told, they are as large as is safe:
-        the engine gathers each user's state once for each."""
-        zone, best = settings.zone, settings.rating_max
+    def in_parts(self, settings: Settings, rows: int = 0) -> Iterator[tuple[Rows, Iterator[Batch]]]:
+        """The slices, each with its records decoded part by part. Unless told, slices are as large
+        as is safe: the engine gathers each user's state once for each."""
         for some in self.slices(rows or _BATCH_BYTES * len(self) // self._sorted.size + 1):
-            yield some, decode_interactions(some.record, zone, best, self.now, some.time.tolist())
+            yield (
+                some,
+                decode_parts(some.record, settings.zone, settings.rating_max, self.now, some.time),
+            )
+
+    def batches(self, settings: Settings, rows: int = 0) -> Iterator[tuple[Rows, Batch]]:
+        return ((some, Batch.joined(parts)) for some, parts in self.in_parts(settings, rows))
 
     def refusals(
         self, rows: Rows, refused: list[tuple[int, Refusal]]

@@ -19,6 +19,7 @@ from tastedrift.files.verdict import check_outcome
 from tastedrift.records.dead_letters import DeadLetter, dead_letter
 from tastedrift.records.items import Catalog
 from tastedrift.records.outputs import DriftAlert, DriftEvent, Profile
+from tastedrift.records.refusals import in_input_order
 from tastedrift.records.summary import Summary
 from tastedrift.settings import Settings
 from tastedrift.web.report import Report
@@ -73,14 +74,17 @@ def _run(
 
         refuse(log.broken)
         done, hot = 0, []
-        for rows, batch in log.batches(settings):
-            for results in engine.run(batch, until=max(int(rows.time[-1]), 0), profiles=False):
+        for rows, parts in log.in_parts(settings):
+            columns = engine.partition.columns(len(rows.record))
+            for part in parts:
+                columns.add(part)
+            for results in engine.run(columns, until=max(int(rows.time[-1]), 0), profiles=False):
                 _write(drift_events, [event for _, event in results.drift_events])
                 _write(drift_alerts, [alert for _, alert in results.drift_alerts])
                 summary.counts.update(results.counts)
                 report.note(results)
                 hot += results.hot_topics
-            refuse(log.refusals(rows, batch.sorted_refusals()))
+            refuse(log.refusals(rows, in_input_order(columns.refused)))
             on_progress((done := done + len(rows.record)) / len(log))
         has_topics = any(engine.store.scan(TOPIC_NAMES))
         check_outcome(log.path, summary, has_topics, items is not None)

@@ -16,6 +16,7 @@ from tastedrift.files.time_column import TimeColumn
 from tastedrift.records.interactions import Stamp
 from tastedrift.records.mapping import Column, Mapping, to_json
 from tastedrift.records.refusals import Id, decode_each
+from tastedrift.records.time_lists import Times
 from tastedrift.records.times import DAY, NEVER, NO_TIME
 
 
@@ -48,15 +49,14 @@ class Scan:
             return
         if not self.mapping or len(block.mapping.sources) > len(self.mapping.sources):
             self.mapping = block.mapping
-        lines, records, found = self._as_they_are(block) or self._mapped(block)
-        times = np.array(found, np.int64)
+        lines, records, times = self._as_they_are(block) or self._mapped(block)
         times[times > self.now + DAY] = NO_TIME
         self.first = int(times.min(where=times != NO_TIME, initial=self.first))
         self.last = int(times.max(initial=self.last))
         if records:
             self.sorter.add(times, file, lines, records)
 
-    def _as_they_are(self, block: Block) -> tuple[Sequence[int], list[bytes], list[int]] | None:
+    def _as_they_are(self, block: Block) -> tuple[Sequence[int], list[bytes], Times] | None:
         if block.records is None:
             return None
         stamps, positions, refused = decode_each(_GLANCE, block.records)
@@ -67,11 +67,11 @@ class Scan:
         self._count_ratings([stamp.rating for stamp in stamps])
         self.filled.update(block.mapping.sources)
         if refused:
-            time_at = dict(zip(positions, times, strict=True))
-            times = [time_at.get(position, NO_TIME) for position in range(len(block.lines))]
+            decoded, times = times, np.full(len(block.lines), NO_TIME)
+            times[np.asarray(positions, np.int64)] = decoded
         return block.lines, block.records, times
 
-    def _mapped(self, block: Block) -> tuple[Sequence[int], list[bytes], list[int]]:
+    def _mapped(self, block: Block) -> tuple[Sequence[int], list[bytes], Times]:
         self.filled.update(columns := block.columns())
         columns, lines = block.mapping.interactions_among(columns, block.lines)
         self.passed_over += len(block.lines) - len(lines)
@@ -79,9 +79,7 @@ class Scan:
         columns["time"], times = self.time_column.read(columns.get("time", nothing), lines)
         self._count_ratings(columns.get("rating", []))
         if not _are_ids(users := columns.get("user_id", nothing)):
-            times = [
-                t if _are_ids([user]) else NO_TIME for t, user in zip(times, users, strict=True)
-            ]
+            times[[not _are_ids([user]) for user in users]] = NO_TIME
         records = to_json(columns, len(lines))
         if block.records:  # a line that is no JSON stays as it was written
             pairs = zip(records, block.records, strict=True)

@@ -67,8 +67,8 @@ class Survey:
         if not events:
             return
         first, last = summary.span
-        summary.span = min(first, min(batch.times)), max(last, max(batch.times))
-        self.samples += list(zip(events[:_SAMPLES], batch.times, strict=False))
+        summary.span = int(batch.times.min(initial=first)), int(batch.times.max(initial=last))
+        self.samples += list(zip(events, batch.times[:_SAMPLES].tolist(), strict=False))
         del self.samples[_SAMPLES:]
         self.users.update(batch.users)
         described = self.catalog.attributes
@@ -96,7 +96,7 @@ class Survey:
         self.periods.update(periods)
         self.with_topics += len(periods)
         histories = self._histories
-        for user, time, period in zip(batch.users, batch.times, periods, strict=True):
+        for user, time, period in zip(batch.users, batch.times.tolist(), periods, strict=True):
             one = histories.get(user) or histories.setdefault(user, _History(period))
             one.last_period, one.events = period, one.events + 1
             if one.weight <= ALERT_WEIGHT:
@@ -109,8 +109,9 @@ def survey_log(log: Log, settings: Settings, catalog: Catalog) -> Survey:
     survey.summary.counts["passed_over"] = log.passed_over
     for path, (line, _, refusal) in log.broken:
         survey.summary.refuse(refusal, f"{path.name}, line {line}")
-    for rows, batch in log.batches(settings):
-        survey.take(batch, partial(_place, log, rows))
+    for rows, parts in log.in_parts(settings):
+        for part in parts:
+            survey.take(part, partial(_place, log, rows))
     return survey
 
 

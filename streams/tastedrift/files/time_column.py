@@ -7,7 +7,8 @@ from datetime import datetime, tzinfo
 from tastedrift.errors import TastedriftError
 from tastedrift.records.dates import ORDERS, date_in, in_iso, readings
 from tastedrift.records.mapping import Column
-from tastedrift.records.times import DAY, NO_TIME, SECOND, format_time, parse_times
+from tastedrift.records.time_lists import Times, parse_times
+from tastedrift.records.times import DAY, NO_TIME, SECOND, format_time
 
 _SPREADSHEET_DAYS = (25_569 * SECOND, 73_051 * SECOND)  # 1970 to 2100, misread as seconds
 _SAMPLE = 1_000
@@ -29,7 +30,7 @@ class TimeColumn:
         """The order that the dates have shown, if it mattered."""
         return self._orders[0] if any(map(self._differs, self._dates)) else None
 
-    def read(self, values: Column, lines: Sequence[int]) -> tuple[Column, list[int]]:
+    def read(self, values: Column, lines: Sequence[int]) -> tuple[Column, Times]:
         """The values, or a copy if some had to be rewritten, and their times."""
         times = parse_times(values, self._zone)
         if self._given:
@@ -39,11 +40,12 @@ class TimeColumn:
         if self._is_compact:
             rewritten = [_from_compact(value) or value for value in values]
         elif NO_TIME in times:
-            rows = zip(values, times, lines, strict=True)
+            listed = times.tolist()
+            rows = zip(values, listed, lines, strict=True)
             self._learn({v: line for v, time, line in rows if time == NO_TIME and type(v) is str})
             rewritten = in_iso(values, self._orders[0])
             rewritten = [
-                r if t == NO_TIME else v for r, v, t in zip(rewritten, values, times, strict=True)
+                r if t == NO_TIME else v for r, v, t in zip(rewritten, values, listed, strict=True)
             ]
         else:
             return values, times
@@ -90,7 +92,7 @@ class TimeColumn:
         if self._dates:
             self._used.add(self._orders[0])
 
-    def _judge_numbers(self, values: Column, times: list[int], lines: Sequence[int]) -> None:
+    def _judge_numbers(self, values: Column, times: Times, lines: Sequence[int]) -> None:
         """Numbers that are dates would all be taken for moments of the 1970s."""
         filled = [value for value in values if value is not None]
         self._is_compact = sum(bool(_from_compact(value)) for value in filled) > 0.9 * len(filled)

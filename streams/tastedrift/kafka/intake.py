@@ -8,11 +8,11 @@ import msgspec
 
 from tastedrift.kafka.registry import Registry, is_framed
 from tastedrift.records.dead_letters import Headers
-from tastedrift.records.interactions import AT_ONCE, Batch, decode_interactions, from_columns
+from tastedrift.records.interactions import Batch, decode_interactions, from_columns, in_parts
 from tastedrift.records.items import Catalog, decode_item
 from tastedrift.records.mapping import Mapping, to_json
 from tastedrift.records.presets import DELETED, HEADERS, Document
-from tastedrift.records.refusals import Refusal
+from tastedrift.records.refusals import Refusal, in_input_order
 from tastedrift.settings import Settings
 
 Refused = list[tuple[int, Refusal]]
@@ -61,12 +61,12 @@ class Intake:
         self._registry = Registry(settings) if settings.registry_url else None
 
     def interactions(self, records: Sequence[Record], now: int) -> Taken:
-        whole = Taken(Batch(), 0)
-        for start in range(0, len(records), AT_ONCE):
-            some = self._interactions(records[start : start + AT_ONCE], now)
-            whole.batch.extend(some.batch, start)
-            whole.passed_over += some.passed_over
-        return whole
+        parts, passed_over = [], 0
+        for part in in_parts(len(records)):
+            some = self._interactions(records[part.start : part.stop], now)
+            parts.append(some.batch.placed(part))
+            passed_over += some.passed_over
+        return Taken(Batch.joined(parts), passed_over)
 
     def _interactions(self, records: Sequence[Record], now: int) -> Taken:
         mapping, rules = self._log, (self._settings.zone, self._settings.rating_max, now)
@@ -75,9 +75,7 @@ class Intake:
         batch = from_columns(columns, *rules) or decode_interactions(
             to_json(columns, len(positions)), *rules
         )
-        if len(positions) < len(records):
-            batch.positions = [positions[row] for row in batch.positions]
-            batch.refused = [(positions[row], why) for row, why in batch.refused] + refused
+        batch.placed(positions).refused += refused
         return Taken(batch, len(parsed) - len(positions))
 
     def items(self, records: Sequence[Record], catalog: Catalog | None = None) -> Refused:
@@ -105,7 +103,7 @@ class Intake:
                 catalog.delete(item_id)
             elif catalog:
                 catalog.put(value)
-        return sorted(refused, key=lambda one: one[0])
+        return in_input_order(refused)
 
     def as_json(self, values: Sequence[bytes | None]) -> Sequence[bytes | Refusal | None]:
         """Values in the registry's wire format as JSON, and the others as they are."""
@@ -113,7 +111,7 @@ class Intake:
 
     def parse(
         self, mapping: Mapping, records: Sequence[Record], whole: bool = False
-    ) -> tuple[list[Document], list[int], Refused]:
+    ) -> tuple[list[Document], Sequence[int], Refused]:
         """`Mapping.parse`, for Kafka records."""
         read = self.as_json([record.value for record in records])
         values: Any = read

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import msgspec
+import numpy as np
 
 from tastedrift.engine.partition import Partition
 from tastedrift.engine.store import Store
@@ -22,9 +23,9 @@ from tastedrift.kafka.topics import Topic
 from tastedrift.kafka.transaction import Step
 from tastedrift.records import limits
 from tastedrift.records.dead_letters import Origin, dead_letter
-from tastedrift.records.interactions import Batch, decode_interactions
+from tastedrift.records.interactions import Batch, decode_interactions, in_parts
 from tastedrift.records.items import Catalog, decode_item
-from tastedrift.records.refusals import Refusal
+from tastedrift.records.refusals import Refusal, in_input_order
 from tastedrift.records.summary import REFUSED
 from tastedrift.records.times import DAY, SECOND, from_seconds, parse_duration
 
@@ -98,61 +99,65 @@ class Processor:
             return Feed(*records[position][:2]) if was_moved else feed  # type: ignore[index]
 
         sources, now = self._sources, self._now
-        batch = self._decode(step, records, source_of if was_moved else feed, clock)
-        heard = (
-            _latest_by_source(batch, source_of)
-            if was_moved
-            else {feed: max(batch.times, default=0)}
-        )
-        batch = self._move_strangers(step, records, batch, source_of)
+        columns, heard = self.engine.columns(len(records)), dict[Feed, int]()
+        for part in in_parts(len(records)):
+            batch = self._decode(step, records, part, source_of if was_moved else feed, clock)
+            in_part = (
+                _latest_by_source(batch, source_of)
+                if was_moved
+                else {feed: int(batch.times.max(initial=0))}
+            )
+            heard |= {source: max(at, heard.get(source, 0)) for source, at in in_part.items()}
+            batch = self._move_strangers(step, records, batch, source_of)
+            columns.add(batch, bool(replayed) and [replayed[at] for at in batch.positions])
         if step.moved or feed.topic != self._cluster.name(Topic.INTERACTIONS):
             sources.expect_several(now)
         # The sources' times from before this batch, since it may hold several of them in any order.
         for source in heard:
             sources.hear(str(source), 0, now)
-        flags = [replayed[position] for position in batch.positions] if any(replayed) else False
         counted = step.counts
-        step.results = self.engine.step(batch, replayed=flags, hold=sources.hold(now))
+        step.results = self.engine.step(columns, hold=sources.hold(now))
         step.counts.update(counted, moved=len(step.moved))
         for source, latest in heard.items():
             sources.hear(str(source), latest, now)
         self.engine.reach(min(log_end, clock + DAY), replayed=True)
 
-        for position, refusal in batch.sorted_refusals():
+        for position, refusal in in_input_order(columns.refused):
             _refuse(step, source_of(position), records[position], refusal)
 
     def _decode(
         self,
         step: Step,
         records: Sequence[KafkaRecord],
+        part: range,
         source: Feed | Callable[[int], Feed],
         clock: int,
     ) -> Batch:
         """Ours as they are, and other topics' through the mapping. Moved ones may be of both."""
         settings, own = self._settings, self._cluster.name(Topic.INTERACTIONS)
         if isinstance(source, Feed):
-            parts: dict[bool, Any] = {source.topic == own: range(len(records))}
+            kinds: dict[bool, Any] = {source.topic == own: part}
         else:
-            parts = defaultdict(list)
-            for position in range(len(records)):
-                parts[source(position).topic == own].append(position)
-        whole = Batch()
-        for is_ours, positions in parts.items():
-            some = records if len(parts) == 1 else [records[position] for position in positions]
+            kinds = defaultdict(list)
+            for position in part:
+                kinds[source(position).topic == own].append(position)
+        batches = []
+        for is_ours, positions in kinds.items():
+            some = (
+                records[part.start : part.stop]
+                if len(kinds) == 1
+                else [records[at] for at in positions]
+            )
             if is_ours:
                 values = [record.value for record in some]
                 batch = decode_interactions(values, settings.zone, settings.rating_max, clock)
             else:
                 taken = self._intake.interactions(some, clock)
-                batch, step.counts["passed_over"] = taken.batch, taken.passed_over
-            if len(parts) == 1:
-                return batch
-            whole.events += batch.events
-            whole.users += batch.users
-            whole.times += batch.times
-            whole.positions += [positions[index] for index in batch.positions]
-            whole.refused += [(positions[index], why) for index, why in batch.refused]
-        return whole.take(sorted(range(len(whole.positions)), key=whole.positions.__getitem__))
+                batch = taken.batch
+                step.counts["passed_over"] += taken.passed_over
+            batches.append(batch.placed(positions))
+        whole = Batch.joined(batches)
+        return whole.take(np.argsort(whole.positions).tolist()) if len(batches) > 1 else whole
 
     def _move_strangers(
         self,
@@ -220,7 +225,7 @@ def _refuse(step: Step, source: Feed, record: KafkaRecord, refusal: Refusal) -> 
 
 def _latest_by_source(batch: Batch, source_of: Callable[[int], Feed]) -> dict[Feed, int]:
     # Of equal keys a dictionary keeps the last, which after sorting is the latest.
-    in_time_order = sorted(zip(batch.times, batch.positions, strict=True))
+    in_time_order = sorted(zip(batch.times.tolist(), batch.positions, strict=True))
     return {source_of(position): event_time for event_time, position in in_time_order}
 
 

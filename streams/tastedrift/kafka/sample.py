@@ -37,9 +37,8 @@ def survey_topic(topic: str, settings: Settings, catalog: Catalog) -> tuple[Surv
     survey = Survey(replace(settings, input_topics=(topic,)), catalog)
     taken = Intake(settings).interactions(records, from_seconds(time.time()))
     survey.summary.counts["passed_over"] = taken.passed_over
-    times = taken.batch.times
     survey.take(
-        taken.batch.take(sorted(range(len(times)), key=times.__getitem__)),
+        taken.batch.in_time_order(),
         lambda at: f"partition {messages[at].partition()}, offset {messages[at].offset()}",
     )
     return survey, mapping

@@ -90,7 +90,7 @@ def _read_choices(log: Log, catalog: Catalog, settings: Settings) -> list[list[_
     taken, users = Counter[str](), defaultdict[str, list[_Choice]](list)
     forgotten_at, ids = dict[str, int](), defaultdict[str, set[str]](set)
     for _, batch in log.batches(settings):
-        for event, user, time in zip(batch.events, batch.users, batch.times, strict=True):
+        for event, user, time in zip(batch.events, batch.users, batch.times.tolist(), strict=True):
             if event.type == FORGET:
                 forgotten_at[user] = time
                 users.pop(user, None)
@@ -131,7 +131,7 @@ def _places(rounds: list[list[_Choice]], catalog: Catalog, settings: Settings) -
             ranked = ranker.rank(engine.partition, user, choice.shown)["items"]
             places.append(choice.place_in([item["item_id"] for item in ranked]))
         events = [choice.event for choice in choices]
-        batch = Batch(events, users, [0] * len(users), list(range(len(users))))
+        batch = Batch(events, users, np.zeros(len(users), np.int64), range(len(users)))
         for _ in engine.run(batch, profiles=False):
             pass
     return places

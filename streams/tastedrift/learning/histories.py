@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from tastedrift.engine.columns import to_columns
+from tastedrift.engine.choice_table import ChoiceTable
+from tastedrift.engine.columns import Columns, Tables
 from tastedrift.engine.item_rows import ItemRows, items_in
 from tastedrift.engine.store import MemoryStore
 from tastedrift.engine.texts import read_texts, reader_for
@@ -109,6 +110,7 @@ def read_histories(
     """
     known, reader = catalog.catalog if catalog else Catalog(), text and reader_for(settings, text)
     table = TopicTable(MemoryStore(), known, Model())
+    tables = Tables(settings, known, table, ItemRows(Model()), ChoiceTable(settings, Catalog()))
     users, items = (defaultdict[str, int](count().__next__) for _ in range(2))
     types = defaultdict[str | None, int](count().__next__)
     parts, topic_parts, item_parts = [], [], []
@@ -117,7 +119,7 @@ def read_histories(
     for some, batch in log.batches(settings):
         if reader:
             read_texts(reader, batch, known)
-        rows, topics = _resolve(batch, settings, table)
+        rows, topics = _resolve(batch, tables)
         events = np.zeros(len(rows), _EVENT)
         for name in ("time", "id", "forget"):
             events[name] = rows[name]
@@ -150,9 +152,11 @@ def read_histories(
     ).only(counted)
 
 
-def _resolve(batch: Batch, settings: Settings, table: TopicTable) -> tuple[Rows, Rows]:
+def _resolve(batch: Batch, tables: Tables) -> tuple[Rows, Rows]:
     """The events as kernels see them, and the topics of one after another."""
-    events = to_columns(batch, settings, table, ItemRows(Model()), False)[0]
+    columns = Columns(tables, len(batch.events))
+    columns.add(batch)
+    events = columns.finish()[0]
     sizes = np.maximum(events.rows["topic_count"], 0)
     shifts = np.repeat(events.rows["first_topic"] - (np.cumsum(sizes) - sizes), sizes)
     return events.rows, events.topics[shifts + np.arange(len(shifts))]

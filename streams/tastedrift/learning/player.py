@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import orjson
 
 from tastedrift.engine.partition import Partition
@@ -38,8 +37,8 @@ class Player:
         batch = Batch(
             self._log.interactions(rows),
             list(map(str, (events["user"] if users is None else users).tolist())),
-            (events["time"] if times is None else times).tolist(),
-            np.arange(len(rows)).tolist(),
+            events["time"] if times is None else times,
+            range(len(rows)),
         )
         results = self._partition.step(batch, hold=0, profiles=profiles)
         self._store.write(results.changes)

@@ -39,7 +39,7 @@ def read_posts(log: Log, catalog: Catalog, settings: Settings) -> Posts:
     users, texts, ids = (defaultdict[str, int](count().__next__) for _ in range(3))
     rows, firsts = [], dict[str, Interaction]()
     for _, batch in log.batches(settings):
-        for event, user, time in zip(batch.events, batch.users, batch.times, strict=True):
+        for event, user, time in zip(batch.events, batch.users, batch.times.tolist(), strict=True):
             text, forget = text_of(event, catalog), event.type == FORGET
             if forget or (text and settings.type_weights.get(event.type or "", 1)):
                 id_ = 0 if event.event_id is None else 1 + ids[str(event.event_id)]

@@ -23,12 +23,12 @@ Rows = NDArray[Any]
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 # Without Numba's runtime there is no reference counting, which would cost more than the models.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
     """Compile a function that only other kernels call."""
-    compiled = numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    compiled = numba.njit(no_cpython_wrapper=True, **OPTIONS)(function)
     return cast(Callable[_Arguments, _Result], compiled)
 
 
@@ -36,8 +36,18 @@ def entry_point(function: Callable[_Arguments, _Result]) -> Callable[_Arguments,
     """Compile a function that Python calls, and keep it on disk until any kernel changes."""
     # Numba would check only this function's own file, and miss a change to what it calls.
     function.__qualname__ += f"_{_source_digest()}"
-    compiled = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
+    compiled = numba.njit(cache=True, nogil=True, **OPTIONS)(function)
     return cast(Callable[_Arguments, _Result], compiled)
+
+
+@kernel
+def count_up_to(ascending: Rows, value: int) -> int:
+    """How many of them are no greater than `value`."""
+    low, high = 0, len(ascending)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if ascending[middle] <= value else (low, middle)
+    return low
 
 
 def record(**fields: Any) -> np.dtype[Any]:

@@ -6,6 +6,8 @@ times as much as the models do. No user's text is escaped here: ids and names ar
 
 from enum import IntEnum
 
+import numpy as np
+
 from tastedrift.models.kernel import Record, Rows, kernel, listing, record
 from tastedrift.models.topic_tree import TopicTree
 from tastedrift.records import limits
@@ -29,6 +31,8 @@ class Piece(IntEnum):
 _FULL_BYTES = 8 << 20
 _FULL_PIECES = 1 << 16
 _DECIMALS = 9
+_PAIRS = np.array([list(b"%02d" % pair) for pair in range(100)], np.uint8)
+_HUNDRED = np.uint64(100)  # unsigned division is the quickest
 
 USER = listing(
     "u1",  # the id, as JSON
@@ -38,14 +42,21 @@ USER = listing(
     findings="i8",
 )
 
+COUNTS = record(
+    users="i8",  # net changes, as is
+    stages=("i8", 5),  # the number of topics at each stage of the lifecycle
+    outcomes=("i8", 6),  # of events
+    shown="i8",
+    taught="i8",
+    pieces=("i8", len(Piece)),
+)
+
 OUTPUT = record(
     person="i4",  # whose pieces are being written, as a row of the batch's users
     user_hash="u8",
     used="i8",
-    stages=("i8", 5),  # the net change in the number of topics at each stage of the lifecycle
-    pieces=listing(
-        record(kind="u1", person="i4", start="i8", end="i8", order="i8"), _FULL_PIECES + 32
-    ),
+    counts=COUNTS,
+    pieces=listing(record(kind="u1", person="i4", end="i8", order="i8"), _FULL_PIECES + 32),
     text=("u1", 2 * _FULL_BYTES),
 )
 
@@ -61,9 +72,9 @@ def end_piece(out: Record, kind: int, order: int) -> None:
     pieces = out.pieces
     piece = pieces.rows[pieces.n]
     piece.kind, piece.person, piece.order = kind, out.person, order
-    piece.start = pieces.rows[pieces.n - 1].end if pieces.n else 0
     piece.end = out.used
     pieces.n += 1
+    out.counts.pieces[kind] += 1
 
 
 @kernel
@@ -93,10 +104,10 @@ def put_user_and_time(out: Record, user: Record, time: int) -> None:
 
 @kernel
 def put(out: Record, text: bytes) -> None:
-    room = out.text[out.used :]
+    start = out.used
     for i in range(len(text)):
-        room[i] = text[i]
-    out.used += len(text)
+        out.text[np.uint64(start + i)] = text[i]  # an unsigned index cannot count from the end
+    out.used = start + len(text)
 
 
 @kernel
@@ -125,9 +136,9 @@ def put_topic(out: Record, topics: TopicTree, topic: int) -> None:
 
 @kernel
 def put_integer(out: Record, value: int) -> None:
-    width, rest = 1, value
-    while rest >= 10:
-        width, rest = width + 1, rest // 10
+    width, power = 1, 10
+    while value >= power and width < 19:
+        width, power = width + 1, power * 10
     _put_digits(out, value, width)
 
 
@@ -135,15 +146,29 @@ def put_integer(out: Record, value: int) -> None:
 def put_number(out: Record, value: float) -> None:
     """Nine decimals, less the zeros at their end."""
     whole = int(abs(value))
-    fraction = round((abs(value) - whole) * 10**_DECIMALS)
+    fraction = int(np.rint((abs(value) - whole) * 10**_DECIMALS))
+    if fraction == 10**_DECIMALS:
+        whole, fraction = whole + 1, 0
     if value < 0 and (whole or fraction):
         put(out, b"-")
-    put_integer(out, whole + fraction // 10**_DECIMALS)
+    put_integer(out, whole)
     put(out, b".")
+    if fraction % 10 ** (_DECIMALS - 2) == 0:  # as ratings are, and the lifecycle's weights
+        _put_decimals(out, fraction // 10 ** (_DECIMALS - 2), 2)
+    elif fraction % 10 ** (_DECIMALS - 4) == 0:  # as the shares of the blend and themes are
+        _put_decimals(out, fraction // 10 ** (_DECIMALS - 4), 4)
+    else:
+        _put_decimals(out, fraction, _DECIMALS)
+
+
+@kernel
+def _put_decimals(out: Record, fraction: int, width: int) -> None:
     shortest = out.used + 1
-    _put_digits(out, fraction, _DECIMALS)
-    while out.used > shortest and out.text[out.used - 1] == ord("0"):
-        out.used -= 1
+    _put_digits(out, fraction, width)
+    end = out.used
+    while end > shortest and out.text[end - 1] == ord("0"):
+        end -= 1
+    out.used = end
 
 
 @kernel
@@ -173,11 +198,14 @@ def _put_field(out: Record, lead: bytes, value: int, width: int) -> None:
 
 @kernel
 def _put_digits(out: Record, value: int, width: int) -> None:
-    room = out.text[out.used :]
-    for place in range(width - 1, -1, -1):
-        value, digit = divmod(value, 10)
-        room[place] = ord("0") + digit
-    out.used += width
+    start, rest = out.used, np.uint64(value)
+    for place in range(start + width - 2, start - 1, -2):
+        pair, rest = rest % _HUNDRED, rest // _HUNDRED
+        out.text[np.uint64(place)] = _PAIRS[pair, 0]
+        out.text[np.uint64(place + 1)] = _PAIRS[pair, 1]
+    if width % 2:
+        out.text[np.uint64(start)] = _PAIRS[rest % _HUNDRED, 1]
+    out.used = start + width
 
 
 @kernel

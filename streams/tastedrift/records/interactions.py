@@ -1,23 +1,25 @@
 """Interactions: their shape, and a batch of them decoded and checked."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
-from itertools import repeat
+from itertools import chain, repeat
 from types import GenericAlias
 from typing import Annotated, Any
 
 import msgspec
+import numpy as np
 from msgspec import Meta
 
 from tastedrift.records import limits
-from tastedrift.records.refusals import Id, Refusal, decode_each, quoted
-from tastedrift.records.times import DAY, NO_TIME, parse_time, parse_times
+from tastedrift.records.refusals import Id, Refusal, decode_each, in_input_order, quoted
+from tastedrift.records.time_lists import Times, parse_times
+from tastedrift.records.times import DAY, parse_time
 from tastedrift.records.topics import Topics
 
 Ids = Annotated[tuple[Id, ...], Meta(max_length=limits.LIST_LENGTH)]
 FORGET = "forget"
-AT_ONCE = 2_000  # so that each pass over them finds them in the processor's cache
+_AT_ONCE = 2_000  # so that each pass over them finds them in the processor's cache
 
 
 class Stamp(msgspec.Struct, gc=False):
@@ -57,50 +59,72 @@ class Batch:
 
     events: list[Interaction] = field(default_factory=list)
     users: list[str] = field(default_factory=list)
-    times: list[int] = field(default_factory=list)
-    positions: list[int] = field(default_factory=list)
+    times: Times = field(default_factory=lambda: np.zeros(0, np.int64))
+    positions: Sequence[int] = ()
     refused: list[tuple[int, Refusal]] = field(default_factory=list)
 
     def take(self, rows: Sequence[int]) -> "Batch":
         return Batch(
             [self.events[row] for row in rows],
             [self.users[row] for row in rows],
-            [self.times[row] for row in rows],
+            self.times[np.asarray(rows, np.int64)],
             [self.positions[row] for row in rows],
             self.refused,
         )
 
-    def extend(self, more: "Batch", start: int) -> None:
-        """Add a batch whose values began at `start` among this one's."""
-        self.events += more.events
-        self.users += more.users
-        self.times += more.times
-        self.positions += map(start.__add__, more.positions)
-        self.refused += [(start + position, refusal) for position, refusal in more.refused]
+    def in_time_order(self) -> "Batch":
+        return self.take(np.argsort(self.times, kind="stable").tolist())
+
+    def placed(self, positions: Sequence[int]) -> "Batch":
+        """The same, where its values were those at `positions` among others."""
+        if len(self.positions) < len(positions):
+            self.positions = [positions[position] for position in self.positions]
+        else:
+            self.positions = positions
+        self.refused = [(positions[position], refusal) for position, refusal in self.refused]
+        return self
+
+    @classmethod
+    def joined(cls, parts: Iterable["Batch"]) -> "Batch":
+        if len(parts := list(parts)) <= 1:
+            return parts[0] if parts else cls()
+        return cls(
+            list(chain.from_iterable(part.events for part in parts)),
+            list(chain.from_iterable(part.users for part in parts)),
+            np.concatenate([part.times for part in parts]),
+            list(chain.from_iterable(part.positions for part in parts)),
+            [refused for part in parts for refused in part.refused],
+        )
 
     def sorted_refusals(self) -> list[tuple[int, Refusal]]:
-        return sorted(self.refused, key=lambda refused: refused[0])
+        return in_input_order(self.refused)
 
 
-def decode_interactions(
+def in_parts(count: int) -> Iterator[range]:
+    return (range(start, min(start + _AT_ONCE, count)) for start in range(0, count, _AT_ONCE))
+
+
+def decode_parts(
     values: Sequence[bytes | None],
     zone: tzinfo,
     rating_max: float,
     now: int,
-    times: list[int] | None = None,
-) -> Batch:
+    times: Times | None = None,
+) -> Iterator[Batch]:
     """Decode what can be decoded, and list the rest in `refused`. Never raises for bad input.
 
     A caller that has the values' `parse_times` already may pass them.
     """
-    if len(values) <= AT_ONCE:
-        return _checked(*decode_each(_INTERACTION, values), zone, rating_max, now, times)
-    batch = Batch()
-    for start in range(0, len(values), AT_ONCE):
-        part = slice(start, start + AT_ONCE)
-        decoded = decode_each(_INTERACTION, values[part])
-        batch.extend(_checked(*decoded, zone, rating_max, now, times and times[part]), start)
-    return batch
+    for part in in_parts(len(values)):
+        decoded = decode_each(_INTERACTION, values[part.start : part.stop])
+        known = None if times is None else times[part.start : part.stop]
+        yield _checked(*decoded, zone, rating_max, now, known).placed(part)
+
+
+def decode_interactions(
+    values: Sequence[bytes | None], zone: tzinfo, rating_max: float, now: int
+) -> Batch:
+    return Batch.joined(decode_parts(values, zone, rating_max, now))
 
 
 def from_columns(
@@ -117,22 +141,22 @@ def from_columns(
         return None
     others = (typed.get(name) or repeat(None) for name in Interaction.__struct_fields__[2:])
     events = list(map(Interaction, users, times, *others))
-    return _checked(events, list(range(len(events))), [], zone, rating_max, now, None)
+    return _checked(events, range(len(events)), [], zone, rating_max, now, None)
 
 
 def _checked(
     events: list[Interaction],
-    positions: list[int],
+    positions: Sequence[int],
     refused: list[tuple[int, Refusal]],
     zone: tzinfo,
     rating_max: float,
     now: int,
-    times: list[int] | None,
+    times: Times | None,
 ) -> Batch:
     if times is None:
         times = parse_times([event.time for event in events], zone)
     elif refused:
-        times = [times[position] for position in positions]
+        times = times[np.asarray(positions, np.int64)]
     batch = Batch(events, [str(event.user_id) for event in events], times, positions, refused)
     horizon = now + DAY
     doubtful = {
@@ -142,20 +166,19 @@ def _checked(
         or (event.rating or 0) > rating_max
         or (event.shown and event.item_id not in event.shown)
     }
-    if times and (min(times) == NO_TIME or max(times) > horizon):
-        doubtful.update(row for row, time in enumerate(times) if not 0 <= time <= horizon)
+    doubtful.update(((times < 0) | (times > horizon)).nonzero()[0].tolist())
     bad = set()
     for row in doubtful:
         try:
-            times[row] = _checked_time(events[row], zone, rating_max, horizon)
+            _check(events[row], zone, rating_max, horizon)
         except Refusal as refusal:
             refused.append((positions[row], refusal.with_traceback(None)))
             bad.add(row)
     return batch.take([row for row in range(len(events)) if row not in bad]) if bad else batch
 
 
-def _checked_time(event: Interaction, zone: tzinfo, rating_max: float, horizon: int) -> int:
-    if (time := parse_time(event.time, zone)) > horizon:
+def _check(event: Interaction, zone: tzinfo, rating_max: float, horizon: int) -> None:
+    if parse_time(event.time, zone) > horizon:
         raise _from_the_future(event)
     if event.rating is not None and event.rating > rating_max:
         raise Refusal("invalid", f"rating {event.rating:g} is above {rating_max = :g}")
@@ -163,7 +186,6 @@ def _checked_time(event: Interaction, zone: tzinfo, rating_max: float, horizon: 
         raise Refusal("invalid", "an interaction needs `item_id`, `topics` or `text`")
     if event.shown and event.item_id is not None and event.type != FORGET:
         _check_choice(event.item_id, event.shown)
-    return time
 
 
 def _check_choice(chosen: Id | Ids, shown: Ids) -> None:

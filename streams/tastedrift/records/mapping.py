@@ -54,7 +54,7 @@ class Mapping:
         values: Sequence[bytes | None],
         around: Sequence[Document] | None = None,
         whole: bool = False,
-    ) -> tuple[list[Document], list[int], list[tuple[int, Refusal]]]:
+    ) -> tuple[list[Document], Sequence[int], list[tuple[int, Refusal]]]:
         """The documents, their positions, and the refusals. `around` adds keys to each one.
 
         Unless `whole`, they may lack the keys that the mapping does not read.

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import accumulate, repeat
+from operator import itemgetter
 from typing import Annotated, Literal, TypeVar, cast
 
 import msgspec
@@ -44,9 +45,9 @@ def decode(decoder: msgspec.json.Decoder[_Shape], value: bytes | None) -> _Shape
 
 def decode_each(
     decoder: msgspec.json.Decoder[_Shape], values: Sequence[bytes | None]
-) -> tuple[list[_Shape], list[int], list[tuple[int, Refusal]]]:
+) -> tuple[list[_Shape], Sequence[int], list[tuple[int, Refusal]]]:
     """As `decode` does with each: the records, their positions, and the others' refusals."""
-    safe = [value or b"" for value in values] if None in values else cast(Sequence[bytes], values)
+    safe = cast(Sequence[bytes], values) if all(values) else [value or b"" for value in values]
     if not _are_small(safe):  # the others fail below, and so get the full check
         safe = [value if _are_small([value]) else b"" for value in safe]
     records: list[_Shape] = []
@@ -62,8 +63,12 @@ def decode_each(
             except Refusal as refusal:
                 refused[position] = refusal.with_traceback(None)
     everything = range(len(values))
-    positions = [p for p in everything if p not in refused] if refused else list(everything)
+    positions = [p for p in everything if p not in refused] if refused else everything
     return records, positions, list(refused.items())
+
+
+def in_input_order(refused: list[tuple[int, Refusal]]) -> list[tuple[int, Refusal]]:
+    return sorted(refused, key=itemgetter(0))
 
 
 def _are_small(values: Sequence[bytes]) -> bool:

@@ -7,11 +7,13 @@ much this user's blocks usually differ.
 
 import math
 
+from numpy import float64
+
 from tastedrift.models.alerts import counts
 from tastedrift.models.alerts.embedding import add_items, embed_hashed, embed_topics, whole_number
 from tastedrift.models.alerts.evidence import (
     LEAST_BEFORE,
-    NO_EVIDENCE,
+    add_up,
     likeliest_start,
     noise_of,
     squared_shift,
@@ -25,7 +27,7 @@ from tastedrift.models.alerts.state import (
     SUM_STEP,
 )
 from tastedrift.models.fitted import Vectors
-from tastedrift.models.kernel import Record, Rows, kernel
+from tastedrift.models.kernel import Record, Rows, count_up_to, kernel
 from tastedrift.records.times import SECOND
 
 BLOCK = 8.0  # the weight that fills a block; an alert needs more than one
@@ -62,7 +64,9 @@ def watch_event(
         or (outlives and _is_among(vectors.users, user_hash))
     ):
         restart(watch, rules)
-    start, evidence = observe(watch, rules, vectors, nodes, event.time, event_topics, item_rows)
+    start, evidence = observe(
+        watch, rules, vectors, nodes, event.time, event_topics, item_rows, rules.threshold
+    )
     if watch.blocks.n >= _FIRST_BLOCKS:
         counts.count_event(watch.counts, event_topics)
     if evidence > rules.threshold:
@@ -92,8 +96,9 @@ def observe(
     time: int,
     event_topics: Rows,
     item_rows: Rows,
+    floor: float,
 ) -> tuple[int, float]:
-    """Add an event. Returns the likeliest start of a change, and the evidence for it."""
+    """Add an event. Returns the likeliest start of a change, and its evidence or else `floor`."""
     block = watch.open
     rested = max(time - block.last_time, 0)
     block.last_time += rested
@@ -101,21 +106,21 @@ def observe(
         _close_block(watch, rules)
     weight, block.spent = burst_weight(block.spent, rested)
     if not weight:
-        return 0, NO_EVIDENCE
+        return 0, floor
     _sum_whole(watch, rules)
     if rules.fitted:
         embed_topics(watch, rules, vectors, nodes, event_topics)
         add_items(watch, rules, vectors, item_rows, weight)
         _pull_in(watch, rules)
     else:
-        embed_hashed(watch, nodes, event_topics)
-        _learn_variety(watch, weight)
+        embed_hashed(watch, rules, nodes, event_topics)
+        _learn_variety(watch, rules, weight)
     for d in range(rules.dimensions):
         block.sums[d] = whole_number(block.sums[d] + weight / SUM_STEP * watch.vector[d], 32_767)
     block.weight += weight
     block.total_weight += weight
     _sum_whole(watch, rules)
-    return likeliest_start(watch, rules)
+    return likeliest_start(watch, rules, floor)
 
 
 @kernel
@@ -145,11 +150,8 @@ def restart(watch: Record, rules: Record) -> None:
 
 @kernel
 def _is_among(hashes: Rows, wanted: int) -> bool:
-    low, high = 0, len(hashes)
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if hashes[middle] < wanted else (low, middle)
-    return bool(low < len(hashes) and hashes[low] == wanted)
+    after = count_up_to(hashes, wanted)
+    return bool(after and hashes[after - 1] == wanted)
 
 
 @kernel
@@ -172,7 +174,7 @@ def _pull_in(watch: Record, rules: Record) -> None:
 
 
 @kernel
-def _learn_variety(watch: Record, weight: float) -> None:
+def _learn_variety(watch: Record, rules: Record, weight: float) -> None:
     """Learn how far, and in how many directions, the user's events scatter.
 
     The squared cosine between two independent deviations is about one over that number.
@@ -180,19 +182,18 @@ def _learn_variety(watch: Record, weight: float) -> None:
     block, recent = watch.open, watch.blocks.rows
     if not block.total_weight:
         return
-    scatter = product = step_size = 0.0
     per_event = 1 / block.total_weight
-    for d in range(DIMENSIONS):
+    for d in range(rules.dimensions):
         deviation = watch.vector[d] - watch.whole[d] * per_event
-        step = int(recent[0].means[d]) - int(recent[1].means[d])
-        scatter += deviation * deviation
-        product += deviation * step
-        step_size += step * step
+        step = float64(recent[0].means[d]) - float64(recent[1].means[d])
+        watch.terms[d], watch.products[d] = deviation * deviation, deviation * step
+        watch.steps[d] = step * step
+    scatter, product = add_up(watch.terms[:]), add_up(watch.products[:])
     block.event_scatter += weight * scatter / DIMENSIONS / (1 + per_event)
     block.event_weight += weight
     if watch.blocks.n >= 2:
         watch.closed.aligned += weight * product * product
-        watch.closed.aligned_most += weight * scatter * step_size
+        watch.closed.aligned_most += weight * scatter * add_up(watch.steps[:])
 
 
 @kernel

@@ -3,7 +3,9 @@
 import math
 from hashlib import blake2b
 
-from tastedrift.models.alerts.state import DIMENSIONS, ITEM_STEP
+import numpy as np
+
+from tastedrift.models.alerts.state import ITEM_STEP
 from tastedrift.models.fitted import UNKNOWN, Vectors
 from tastedrift.models.kernel import Record, Rows, kernel
 
@@ -17,16 +19,17 @@ def topic_signs(name: str) -> int:
 
 
 @kernel
-def embed_hashed(watch: Record, nodes: Rows, event_topics: Rows) -> None:
-    for d in range(DIMENSIONS):
+def embed_hashed(watch: Record, rules: Record, nodes: Rows, event_topics: Rows) -> None:
+    # Loops of a constant length would be unrolled, and then not vectorised.
+    for d in range(rules.dimensions):
         watch.vector[d] = 0.0
     for topic in event_topics:
         signs = int(nodes[topic].signs)
-        for d in range(DIMENSIONS):
-            watch.vector[d] += signs >> d & 1
+        for d in range(rules.dimensions):
+            watch.vector[d] += 1.0 if signs >> d & 1 else -1.0
     scale = 1 / math.sqrt(len(event_topics))
-    for d in range(DIMENSIONS):
-        watch.vector[d] = scale * (2 * watch.vector[d] - len(event_topics))
+    for d in range(rules.dimensions):
+        watch.vector[d] *= scale
 
 
 @kernel
@@ -71,5 +74,5 @@ def add_items(
 
 
 @kernel
-def whole_number(value: float, limit: int) -> int:
-    return math.floor(min(max(value, -limit), limit) + 0.5)
+def whole_number(value: float, limit: int) -> np.int32:
+    return np.int32(np.floor(min(max(value, -limit), limit) + 0.5))

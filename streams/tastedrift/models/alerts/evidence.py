@@ -3,7 +3,7 @@
 import math
 
 from tastedrift.models.alerts.state import DIMENSIONS, MEAN_STEP, SUM_STEP
-from tastedrift.models.kernel import Record, kernel
+from tastedrift.models.kernel import Record, Rows, kernel
 
 LEAST_BEFORE = 24.0  # the weight that a user needs before a change
 NO_EVIDENCE = -1e9
@@ -24,9 +24,9 @@ def noise_of(watch: Record, rules: Record) -> float:
 
 
 @kernel
-def likeliest_start(watch: Record, rules: Record) -> tuple[int, float]:
-    """The change point with the most evidence, and that evidence."""
-    best, most = 0, NO_EVIDENCE
+def likeliest_start(watch: Record, rules: Record, floor: float) -> tuple[int, float]:
+    """The change point with the most evidence, and that evidence; `floor` if none has more."""
+    best, most = 0, floor
     if watch.open.total_weight < LEAST_BEFORE:
         return best, most
     noise, weight = noise_of(watch, rules), sum_since(watch, rules, 0)
@@ -37,7 +37,7 @@ def likeliest_start(watch: Record, rules: Record) -> tuple[int, float]:
         if rules.fitted:
             evidence = _new_taste_evidence(watch, rules, weight, noise)
         else:
-            evidence = _shift_evidence(watch, rules, weight, noise)
+            evidence = _shift_evidence(watch, rules, weight, noise, most)
         if evidence > most:
             best, most = start, evidence
     return best, most
@@ -80,7 +80,9 @@ def _new_taste_evidence(watch: Record, rules: Record, weight: float, noise: floa
 
 
 @kernel
-def _shift_evidence(watch: Record, rules: Record, weight: float, noise: float) -> float:
+def _shift_evidence(
+    watch: Record, rules: Record, weight: float, noise: float, floor: float
+) -> float:
     """The shift as a normal score (Satterthwaite 1946; Wilson and Hilferty 1931).
 
     Allowing for the user's variety lets one threshold serve four topics and four thousand.
@@ -90,6 +92,10 @@ def _shift_evidence(watch: Record, rules: Record, weight: float, noise: float) -
     ratio = squared_shift(watch, rules, weight) / chance
     narrowness = closed.aligned / closed.aligned_most if closed.aligned_most > 0 else 1.0
     variance = 2 / 9 * max(narrowness, 1 / DIMENSIONS)
+    # The root and the logarithm lie below their tangents at 1, which settle most cases for less.
+    at_most = ((ratio - 1) / 3 + variance) / math.sqrt(variance)
+    if at_most + _LENGTH_BONUS * (weight / LEAST_BEFORE - 1) < floor:
+        return floor
     score = (ratio ** (1 / 3) - 1 + variance) / math.sqrt(variance)
     return float(score + _LENGTH_BONUS * math.log(weight / LEAST_BEFORE))
 
@@ -97,7 +103,20 @@ def _shift_evidence(watch: Record, rules: Record, weight: float, noise: float) -
 @kernel
 def squared_shift(watch: Record, rules: Record, weight: float) -> float:
     """Between the mean of `watch.after`, which has this weight, and the mean before it."""
-    per_after, per_before, total = 1 / weight, 1 / (watch.open.total_weight - weight), 0.0
+    per_after, per_before = 1 / weight, 1 / (watch.open.total_weight - weight)
     for d in range(rules.dimensions):
-        total += (watch.after[d] * per_after - (watch.whole[d] - watch.after[d]) * per_before) ** 2
-    return float(total / rules.dimensions)
+        shift = watch.after[d] * per_after - (watch.whole[d] - watch.after[d]) * per_before
+        watch.terms[d] = shift * shift
+    return float(add_up(watch.terms[: rules.dimensions]) / rules.dimensions)
+
+
+@kernel
+def add_up(terms: Rows) -> float:
+    """Four sums that need not wait for each other, in the same order on every processor."""
+    a = b = c = d = 0.0
+    for four in range(len(terms) // 4):
+        a, b = a + terms[4 * four], b + terms[4 * four + 1]
+        c, d = c + terms[4 * four + 2], d + terms[4 * four + 3]
+    for term in terms[len(terms) // 4 * 4 :]:
+        a += term
+    return (a + b) + (c + d)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from tastedrift.models.alerts.detector import REST, burst_weight, observe, restart
+from tastedrift.models.alerts.evidence import NO_EVIDENCE
 from tastedrift.models.fitted import Vectors
 from tastedrift.models.kernel import Record, Rows, entry_point
 
@@ -33,7 +34,9 @@ def rested_evidence(
     for n, event in enumerate(order):
         event_topics = topics.values[topics.starts[event] : topics.starts[event + 1]]
         item_rows = items.values[items.starts[event] : items.starts[event + 1]]
-        evidence[n] = observe(watch, rules, vectors, nodes, n * REST, event_topics, item_rows)[1]
+        _, evidence[n] = observe(
+            watch, rules, vectors, nodes, n * REST, event_topics, item_rows, NO_EVIDENCE
+        )
 
 
 @entry_point

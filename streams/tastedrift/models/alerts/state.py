@@ -63,6 +63,9 @@ STATE = record(
     vector=("f8", DIMENSIONS),
     whole=("f8", DIMENSIONS),  # the sum since the last change
     after=("f8", DIMENSIONS),  # the sum since one start
+    terms=("f8", DIMENSIONS),  # of sums over the dimensions
+    products=("f8", DIMENSIONS),
+    steps=("f8", DIMENSIONS),
     rising=_MOVES,
     falling=_MOVES,
 )

@@ -2,6 +2,8 @@
 
 from typing import get_args
 
+import numpy as np
+
 from tastedrift.models.fitted import Model
 from tastedrift.models.kernel import Record, Rows, blank, kernel, listing, record
 from tastedrift.models.lifecycle.settings import DECAY, PATIENCE, THRESHOLDS, LifecycleSettings
@@ -20,6 +22,9 @@ from tastedrift.records.outputs import Stage
 
 SPORADIC, NEW, REGULAR, OLD, PAST, NO_STAGE = range(6)
 _NAMES = (*(f'"{stage}"'.encode() for stage in get_args(Stage)), b"null")
+_RISING, _FALLING = (NO_STAGE, SPORADIC, NEW, REGULAR), (NO_STAGE, PAST, OLD, REGULAR)
+_LADDERS = np.array([_RISING, _RISING, _FALLING, _FALLING, _FALLING, _RISING], np.uint8)  # by stage
+_ONE_IF = np.array([0.0, 1.0])
 
 STATE = record(
     live=listing(
@@ -57,14 +62,13 @@ def update_lifecycle(
     for topic in event_topics:
         topics.nodes[topic].occurs = True
     for entry in live.rows[: live.n]:
+        # Arithmetic in place of branches, which the processor could not predict.
         node = topics.nodes[entry.topic]
-        if node.occurs:
-            node.occurs = False
-            entry.weight, entry.absences = min(entry.weight + 1, rules.ceiling), 0
-        else:
-            entry.absences += 1
-            if entry.absences >= rules.patience[entry.stage]:
-                entry.weight -= rules.decay[entry.stage]
+        occurs, node.occurs = int(node.occurs), False
+        entry.absences = (int(entry.absences) + 1) * (1 - occurs)
+        decays = int(entry.absences >= rules.patience[entry.stage])
+        change = _ONE_IF[occurs] - _ONE_IF[decays] * rules.decay[entry.stage]
+        entry.weight = min(entry.weight + change, rules.ceiling)
     for topic in event_topics:
         if topics.nodes[topic].occurs and live.n < limits.LIFECYCLE_TOPICS:
             fresh = live.rows[live.n]
@@ -97,12 +101,10 @@ def _stage_anew(lifecycle: Record, rules: Record, topics: TopicTree) -> None:
 
 @kernel
 def _next_stage(rules: Record, stage: int, weight: float) -> int:
-    if weight >= rules.threshold[REGULAR]:
-        return REGULAR
-    upper, lower = (OLD, PAST) if REGULAR <= stage <= PAST else (NEW, SPORADIC)
-    if weight >= rules.threshold[upper]:
-        return upper
-    return lower if weight >= rules.threshold[lower] else NO_STAGE
+    ladder = _LADDERS[stage]
+    rung = int(weight >= rules.threshold[ladder[1]])
+    rung = max(rung, 2 * int(weight >= rules.threshold[ladder[2]]))
+    return int(ladder[max(rung, 3 * int(weight >= rules.threshold[REGULAR]))])
 
 
 @kernel
@@ -135,7 +137,7 @@ def _put_changes(out: Record, topics: TopicTree, changes: Record) -> None:
 @kernel
 def count_stages(out: Record, lifecycle: Record, sign: int) -> None:
     for entry in lifecycle.live.rows[: lifecycle.live.n]:
-        out.stages[entry.stage] += sign
+        out.counts.stages[entry.stage] += sign
 
 
 @kernel

@@ -18,7 +18,7 @@ def count_choice(
     if not taken:
         return
     state.values.choices += 1
-    event.taught = True
+    out.counts.taught += 1
     for row in range(state.values.n):
         state.notes[row].was = state.values.rows[row].label
     if rules.paper:

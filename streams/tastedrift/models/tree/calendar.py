@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from tastedrift.models.kernel import Record, Rows, kernel
+from tastedrift.models.kernel import Record, Rows, count_up_to, kernel
 from tastedrift.models.output import put, put_integer, put_span
 from tastedrift.records.times import LAST_YEAR, NEVER, from_datetime
 
@@ -37,15 +37,20 @@ def make_calendar(period: str, timezone: str) -> Calendar:
     return Calendar(np.array([*ends, NEVER]), labels.view(np.uint8).reshape(len(labels), -1))
 
 
-def place_in_periods(calendar: Calendar, events: Rows, grace: int) -> None:
-    """Fill in each event's `period` and `due`."""
+@kernel
+def period_of(calendar: Calendar, time: int) -> int:
+    """0 where periods are counted in transactions."""
+    return count_up_to(calendar.ends, time)
+
+
+@kernel
+def closing_time(calendar: Calendar, period: int, clock: int, grace: int) -> int:
+    """A period whose moment has already passed stays open until the next such moment."""
     if not len(calendar.ends):
-        events["due"] = NEVER
-        return
-    events["period"] = np.searchsorted(calendar.ends, events["time"], side="right")
-    # A period whose moment has already passed stays open until the next such moment.
-    next_to_close = np.searchsorted(calendar.ends, events["clock"] - grace, side="right")
-    events["due"] = calendar.ends[np.maximum(events["period"], next_to_close)] + grace
+        return NEVER
+    if calendar.ends[period] + grace <= clock:
+        period = period_of(calendar, clock - grace)
+    return int(calendar.ends[period] + grace)
 
 
 @kernel

@@ -57,12 +57,17 @@ def needs_history(tree: Record, rules: Record, event: Record) -> bool:
 
 
 @kernel
-def count_event(tree: Record, topics: TopicTree, event: Record, event_topics: Rows) -> bool:
-    """Add an event that is not late to the open period. Returns whether it came in order."""
+def count_event(
+    tree: Record, topics: TopicTree, event: Record, event_topics: Rows, due: int
+) -> bool:
+    """Add an event that is not late to the open period. Returns whether it came in order.
+
+    If the event opens the period, the partition's time will close it at `due`.
+    """
     period = tree.open
     if not period.period:
         period.period = event.period if event.period else period.closed + 1
-        period.due = event.due
+        period.due = due
     in_order = bool(event.time >= period.latest)
     period.latest = max(period.latest, event.time)
     period.events += 1

@@ -19,8 +19,10 @@ def explicit_weights(settings: TreeSettings, rating_levels: Rows, comment_levels
         lower = np.where(rated > 0, np.minimum(rated, said), said)
         index = np.where(said > 0, (lower + said) / 10, index)
     # NumPy's power differs in the last bit from one processor to another; Python's does not.
-    distinct, which = np.unique(index, return_inverse=True)
-    weights: Rows = np.array([settings.explicit_base**i for i in distinct.tolist()])[which]
+    ordered = np.sort(index)
+    distinct = [*ordered[:1].tolist(), *ordered[1:][ordered[1:] != ordered[:-1]].tolist()]
+    powers = np.array([settings.explicit_base**i for i in distinct])
+    weights: Rows = powers[np.searchsorted(distinct, index)]
     return weights
 
 
