@@ -2,6 +2,7 @@
 
 import mmap
 import threading
+from array import array
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from itertools import accumulate
@@ -185,4 +186,8 @@ class Rounds:
 
 
 def _in_order(found: list[tuple[str, bytes]], orders: list[int]) -> list[tuple[str, bytes]]:
-    return [found[i] for i in np.argsort(orders, kind="stable").tolist()] if found else found
+    return (
+        [found[i] for i in np.argsort(array("q", orders), kind="stable").tolist()]
+        if found
+        else found
+    )

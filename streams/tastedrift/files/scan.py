@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ import numpy as np
 from tastedrift.files.blocks import Block, BrokenRow
 from tastedrift.files.sorting import Sorter
 from tastedrift.files.time_column import TimeColumn
-from tastedrift.records.interactions import Stamp
+from tastedrift.records.interactions import Stamp, in_parts
 from tastedrift.records.mapping import Column, Mapping, to_json
 from tastedrift.records.refusals import Id, decode_each
 from tastedrift.records.time_lists import Times
@@ -59,16 +60,20 @@ class Scan:
     def _as_they_are(self, block: Block) -> tuple[Sequence[int], list[bytes], Times] | None:
         if block.records is None:
             return None
-        stamps, positions, refused = decode_each(_GLANCE, block.records)
-        lines = [block.lines[position] for position in positions] if refused else block.lines
-        values, times = self.time_column.read(given := [stamp.time for stamp in stamps], lines)
+        given, ratings, usable = list[Any](), list[Any](), np.ones(len(block.records), bool)
+        for part in in_parts(len(block.records)):
+            stamps, _, refused = decode_each(_GLANCE, block.records[part.start : part.stop])
+            given += [stamp.time for stamp in stamps]
+            ratings += [stamp.rating for stamp in stamps]
+            usable[[part[position] for position, _ in refused]] = False
+        lines = block.lines if usable.all() else list(compress(block.lines, usable))
+        values, found = self.time_column.read(given, lines)
         if values is not given:
             return None
-        self._count_ratings([stamp.rating for stamp in stamps])
+        self._count_ratings(ratings)
         self.filled.update(block.mapping.sources)
-        if refused:
-            decoded, times = times, np.full(len(block.lines), NO_TIME)
-            times[np.asarray(positions, np.int64)] = decoded
+        times = np.full(len(usable), NO_TIME)
+        times[usable] = found
         return block.lines, block.records, times
 
     def _mapped(self, block: Block) -> tuple[Sequence[int], list[bytes], Times]:

@@ -7,7 +7,7 @@ much this user's blocks usually differ.
 
 import math
 
-from numpy import float64
+from numpy import float32
 
 from tastedrift.models.alerts import counts
 from tastedrift.models.alerts.embedding import add_items, embed_hashed, embed_topics, whole_number
@@ -183,9 +183,10 @@ def _learn_variety(watch: Record, rules: Record, weight: float) -> None:
     if not block.total_weight:
         return
     per_event = 1 / block.total_weight
+    for d in range(rules.dimensions):  # apart from the next loop, or neither is vectorised
+        watch.steps[d] = float32(recent[0].means[d]) - float32(recent[1].means[d])
     for d in range(rules.dimensions):
-        deviation = watch.vector[d] - watch.whole[d] * per_event
-        step = float64(recent[0].means[d]) - float64(recent[1].means[d])
+        deviation, step = watch.vector[d] - watch.whole[d] * per_event, watch.steps[d]
         watch.terms[d], watch.products[d] = deviation * deviation, deviation * step
         watch.steps[d] = step * step
     scatter, product = add_up(watch.terms[:]), add_up(watch.products[:])

@@ -30,6 +30,7 @@ def likeliest_start(watch: Record, rules: Record, floor: float) -> tuple[int, fl
     if watch.open.total_weight < LEAST_BEFORE:
         return best, most
     noise, weight = noise_of(watch, rules), sum_since(watch, rules, 0)
+    deviation = _deviation_of_root(watch.closed)
     for start in range(1, watch.blocks.n + 1):
         weight += _add_block(watch, rules, start)
         if watch.open.total_weight - weight < LEAST_BEFORE:
@@ -37,7 +38,7 @@ def likeliest_start(watch: Record, rules: Record, floor: float) -> tuple[int, fl
         if rules.fitted:
             evidence = _new_taste_evidence(watch, rules, weight, noise)
         else:
-            evidence = _shift_evidence(watch, rules, weight, noise, most)
+            evidence = _shift_evidence(watch, rules, weight, noise, deviation, most)
         if evidence > most:
             best, most = start, evidence
     return best, most
@@ -80,34 +81,40 @@ def _new_taste_evidence(watch: Record, rules: Record, weight: float, noise: floa
 
 
 @kernel
-def _shift_evidence(
-    watch: Record, rules: Record, weight: float, noise: float, floor: float
-) -> float:
-    """The shift as a normal score (Satterthwaite 1946; Wilson and Hilferty 1931).
+def _deviation_of_root(closed: Record) -> float:
+    """Of the cube root of a shift by chance (Satterthwaite 1946; Wilson and Hilferty 1931).
 
     Allowing for the user's variety lets one threshold serve four topics and four thousand.
     """
-    closed = watch.closed
-    chance = noise * (1 / weight + 1 / (watch.open.total_weight - weight))
-    ratio = squared_shift(watch, rules, weight) / chance
     narrowness = closed.aligned / closed.aligned_most if closed.aligned_most > 0 else 1.0
-    variance = 2 / 9 * max(narrowness, 1 / DIMENSIONS)
+    return math.sqrt(2 / 9 * max(narrowness, 1 / DIMENSIONS))
+
+
+@kernel
+def _shift_evidence(
+    watch: Record, rules: Record, weight: float, noise: float, deviation: float, floor: float
+) -> float:
+    """The shift as a normal score, or `floor` if it is surely less."""
+    total = watch.open.total_weight
+    per_chance = weight * (total - weight) / (noise * total)
+    ratio = squared_shift(watch, rules, weight) * per_chance
     # The root and the logarithm lie below their tangents at 1, which settle most cases for less.
-    at_most = ((ratio - 1) / 3 + variance) / math.sqrt(variance)
-    if at_most + _LENGTH_BONUS * (weight / LEAST_BEFORE - 1) < floor:
+    needed = floor - deviation - _LENGTH_BONUS * (weight * (1 / LEAST_BEFORE) - 1)
+    if ratio < 1 + 3 * deviation * needed:
         return floor
-    score = (ratio ** (1 / 3) - 1 + variance) / math.sqrt(variance)
+    score = (ratio ** (1 / 3) - 1) / deviation + deviation
     return float(score + _LENGTH_BONUS * math.log(weight / LEAST_BEFORE))
 
 
 @kernel
 def squared_shift(watch: Record, rules: Record, weight: float) -> float:
     """Between the mean of `watch.after`, which has this weight, and the mean before it."""
-    per_after, per_before = 1 / weight, 1 / (watch.open.total_weight - weight)
+    total = watch.open.total_weight
+    share, scale = weight / total, total / (weight * (total - weight))
     for d in range(rules.dimensions):
-        shift = watch.after[d] * per_after - (watch.whole[d] - watch.after[d]) * per_before
-        watch.terms[d] = shift * shift
-    return float(add_up(watch.terms[: rules.dimensions]) / rules.dimensions)
+        excess = watch.after[d] - watch.whole[d] * share
+        watch.terms[d] = excess * excess
+    return float(add_up(watch.terms[: rules.dimensions]) * (scale * scale / rules.dimensions))
 
 
 @kernel

@@ -24,6 +24,7 @@ SPORADIC, NEW, REGULAR, OLD, PAST, NO_STAGE = range(6)
 _NAMES = (*(f'"{stage}"'.encode() for stage in get_args(Stage)), b"null")
 _RISING, _FALLING = (NO_STAGE, SPORADIC, NEW, REGULAR), (NO_STAGE, PAST, OLD, REGULAR)
 _LADDERS = np.array([_RISING, _RISING, _FALLING, _FALLING, _FALLING, _RISING], np.uint8)  # by stage
+_HIGHEST_BIT = np.array([bits.bit_length() for bits in range(8)], np.uint8)
 _ONE_IF = np.array([0.0, 1.0])
 
 STATE = record(
@@ -102,9 +103,10 @@ def _stage_anew(lifecycle: Record, rules: Record, topics: TopicTree) -> None:
 @kernel
 def _next_stage(rules: Record, stage: int, weight: float) -> int:
     ladder = _LADDERS[stage]
-    rung = int(weight >= rules.threshold[ladder[1]])
-    rung = max(rung, 2 * int(weight >= rules.threshold[ladder[2]]))
-    return int(ladder[max(rung, 3 * int(weight >= rules.threshold[REGULAR]))])
+    reached = int(weight >= rules.threshold[ladder[1]])
+    reached += 2 * int(weight >= rules.threshold[ladder[2]])
+    reached += 4 * int(weight >= rules.threshold[REGULAR])
+    return int(ladder[_HIGHEST_BIT[reached]])
 
 
 @kernel
