@@ -3,8 +3,10 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable
+from itertools import repeat
 from pathlib import Path
 
+import numpy as np
 import orjson
 
 from tastedrift.errors import TastedriftError
@@ -24,7 +26,7 @@ from tastedrift.records.refusals import Refusal
 from tastedrift.records.summary import Summary
 from tastedrift.records.times import format_time
 
-_CHUNK_ROWS = 20_000
+_CHUNK_ROWS = 8_000
 
 
 class Replay:
@@ -51,22 +53,32 @@ class Replay:
         )
         self._sender.flush()
 
-        applied, topic, row = self._applied_rows(), name(Topic.INTERACTIONS), -1
+        applied, topic, first = self._applied_rows(), name(Topic.INTERACTIONS), 0
         mark = self._digest.encode() + b":%d"
         for rows in log.slices(_CHUNK_ROWS):
-            users = decode_users(rows.record)
+            records, users = rows.record, decode_users(rows.record)
             distinct = set(filter(None, users))
-            home_of = dict(zip(distinct, partitions_of(distinct, len(applied)), strict=True))
-            for user, record in zip(users, rows.record, strict=True):
-                row, home = row + 1, home_of.get(user or "", 0)
-                if row <= applied[home]:
-                    self.skipped += 1
-                elif len(record) > limits.RECORD_BYTES:
-                    why = Refusal("too-large", f"over {limits.RECORD_BYTES:,} bytes")
-                    self._refuse(log.refusals(rows, [(row % _CHUNK_ROWS, why)]))
-                else:
-                    self._sender.send(topic, record, user, home, [(headers.REPLAY, mark % row)])
-            on_progress((row + 1) / len(log))
+            home_of: dict[str | None, int] = dict(
+                zip(distinct, partitions_of(distinct, len(applied)), strict=True)
+            )
+            homes = np.fromiter(map(home_of.get, users, repeat(0)), np.int64, len(users))
+            due = np.arange(first, first + len(users)) > np.array(applied)[homes]
+            self.skipped += len(users) - int(due.sum())
+            too_large = np.fromiter(map(len, records), np.int64, len(records)) > limits.RECORD_BYTES
+            why = Refusal("too-large", f"over {limits.RECORD_BYTES:,} bytes")
+            self._refuse(
+                log.refusals(rows, [(at, why) for at in np.flatnonzero(due & too_large).tolist()])
+            )
+            sent = np.flatnonzero(due & ~too_large)
+            sent = sent[np.argsort(homes[sent], kind="stable")]  # the producer is quicker so
+            self._sender.send_each(
+                topic,
+                (
+                    (records[at], users[at], home, [(headers.REPLAY, mark % (first + at))])
+                    for at, home in zip(sent.tolist(), homes[sent].tolist(), strict=True)
+                ),
+            )
+            on_progress((first := first + len(users)) / len(log))
         self.sent = len(log) - self.skipped
 
         end = [(headers.REPLAY, mark % len(log)), (headers.END_OF_LOG, b"%d" % log.span[1])]

@@ -1,6 +1,6 @@
 """A producer for input records that delivers them in order or fails."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, Message, Producer
@@ -23,6 +23,7 @@ class Sender:
             "message.timeout.ms": 0,
             "delivery.report.only.error": True,
             "on_delivery": _raise,
+            "linger.ms": 10,  # records that wait longer fall out of the processor's cache
         }
         self._cluster = cluster
         self._producer = Producer(producer_config(cluster.settings, config))
@@ -35,11 +36,18 @@ class Sender:
         partition: int = -1,
         headers: Any = None,
     ) -> None:
-        while True:
-            try:
-                return self._producer.produce(topic, value, key, partition, headers=headers)
-            except BufferError:
-                self._drain_to(len(self._producer) // 2)
+        self.send_each(topic, [(value, key, partition, headers)])
+
+    def send_each(self, topic: str, records: Iterable[tuple[bytes, Any, int, Any]]) -> None:
+        """Each is a value, a key, a partition and headers."""
+        produce = self._producer.produce
+        for value, key, partition, headers in records:
+            while True:
+                try:
+                    produce(topic, value, key, partition, None, None, 0, headers)
+                    break
+                except BufferError:
+                    self._drain_to(len(self._producer) // 2)
 
     def publish_items(self, records: Mapping[str, bytes]) -> None:
         for item_id, record in records.items():
