@@ -56,6 +56,7 @@ class Columns:
         self._showing: list[Interaction] = []
         self._showing_rows: list[int] = []
         self._unread: list[Batch] = []
+        self._waiting_users: set[str] = set()
         self._added = 0
         self.read: Read | None = None
         self.each_user: list[str] = []  # of the events that were read
@@ -70,8 +71,21 @@ class Columns:
             self._rows["replayed"][start : self._added] = replayed
         if self._tables.reader:  # which is quickest with many texts at once
             self._unread.append(part)
+            self._waiting_users.update(part.users)
         else:
             self._fill(part)
+
+    @property
+    def users(self) -> int:
+        return len(self._person_of) or len(self._waiting_users)
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether events that were added may yet be refused."""
+        return self._used < self._added
+
+    def newcomers(self, users: list[str]) -> set[str]:
+        return set(users).difference(self._person_of)
 
     def finish(self) -> tuple[Events, list[str]]:
         """The events, not yet arranged, and their distinct users."""

@@ -59,6 +59,7 @@ class Partition:
         reader = reader_for(settings, settings.fitted)
         self._tables = Tables(settings, catalog, self._topics, items, choices, reader)
         self._wake_lists = WakeLists(store)
+        self._any_forgotten = any(store.scan(keys.FORGOTTEN))
         self.word_counts = None
         if themes := settings.fitted.text.themes:
             from tastedrift.engine.word_counts import WordCounts
@@ -107,6 +108,7 @@ class Partition:
         for time, waking in rounds.wakes.items():
             self._wake_lists.add(changes, time, waking)
         self._topics.save(changes)
+        self._any_forgotten = rounds.any_forgotten
         if (encoded := msgspec.msgpack.encode(header)) != self._saved_header:
             changes[keys.PARTITION] = self._saved_header = encoded
         return rounds.finish()
@@ -167,7 +169,16 @@ class Partition:
         task = np.array((clock, self.header.replayed_until, profiles, window, timeline), TASK)[()]
         topics, vectors = self._topics.tree(), self._settings.fitted.vectors
         lexicon = lexicon_of(self._settings.fitted)
-        return Rounds(self._store, self._rules, topics, self._calendar, vectors, lexicon, task)
+        return Rounds(
+            self._store,
+            self._rules,
+            topics,
+            self._calendar,
+            vectors,
+            lexicon,
+            task,
+            self._any_forgotten,
+        )
 
     def _visit(
         self, rounds: Rounds, hashes: list[bytes], changed: bool = False, history: bool = True

@@ -77,6 +77,7 @@ class Rounds:
     vectors: Vectors
     lexicon: Lexicon
     task: Record
+    any_forgotten: bool
     results: Results = field(default_factory=Results)
     wakes: defaultdict[int, list[bytes]] = field(default_factory=lambda: defaultdict(list))
     _event_orders: list[int] = field(default_factory=list)
@@ -135,11 +136,11 @@ class Rounds:
         records = self.read(keys.CURRENT, hashes)
         if None in records:
             new = [row for row, record in enumerate(records) if record is None]
-            marks = self.read(keys.FORGOTTEN, [hashes[row] for row in new])
-            for row, mark in zip(new, marks, strict=True):
+            for row in new:
                 records[row] = new_user(users[row])
-                if mark:
-                    people["not_before"][row] = int.from_bytes(mark)
+            if self.any_forgotten:
+                marks = self.read(keys.FORGOTTEN, [hashes[row] for row in new])
+                people["not_before"][new] = [int.from_bytes(mark) if mark else 0 for mark in marks]
         records += self.read(keys.HISTORY, hashes) if history else [None] * len(hashes) * older_ids
         if older_ids:
             records += self.read(keys.EVENT_IDS, hashes)
@@ -175,6 +176,7 @@ class Rounds:
         self.results.changes.update({prefix + hash_: None for prefix in (*_RECORDS, keys.ALERTS)})
         self.results.profiles[user] = None
         if not_before:
+            self.any_forgotten = True
             self.results.changes[keys.FORGOTTEN + hash_] = not_before.to_bytes(8)
 
     def _take_alert(self, user: str, hash_: bytes, written: bytes) -> None:

@@ -22,10 +22,16 @@ PARTITION = b"p"
 WORD_COUNTS = b"k"  # of all the partition's users together
 
 HASH_BYTES = 16
+_EMPTY = blake2b(digest_size=HASH_BYTES)  # quicker to copy than to make
 
 
 def user_hashes(users: Iterable[str]) -> list[bytes]:
-    return [blake2b(user.encode(), digest_size=HASH_BYTES).digest() for user in users]
+    hashes = []
+    for user in users:
+        hasher = _EMPTY.copy()
+        hasher.update(user.encode())
+        hashes.append(hasher.digest())
+    return hashes
 
 
 def short_hashes(hashes: list[bytes]) -> NDArray[np.uint64]:

@@ -1,7 +1,7 @@
 """Fetched record batches on their way from the consumer to a partition's replica."""
 
 import asyncio
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -9,9 +9,6 @@ from tastedrift.kafka.feeds import Feed
 from tastedrift.records.dead_letters import Headers
 
 _QUEUED_BYTES = 3 << 20
-_STEP_RECORDS = 25_000
-_FEWEST_RECORDS = 500
-_STEP_BYTES = 8 << 20
 
 
 class KafkaRecord(Protocol):
@@ -86,36 +83,3 @@ class Inbox:
         feed = next(iter(self._queues))
         self._emptied.set()
         return feed, self._queues.pop(feed)
-
-
-class StepSize:
-    """How many records a step takes: many where users repeat, few where each brings a profile."""
-
-    def __init__(self) -> None:
-        self.records = _STEP_RECORDS // 5
-
-    def learn(self, records: int, bytes_written: int) -> None:
-        if records >= _FEWEST_RECORDS:
-            fitting = records * _STEP_BYTES // max(bytes_written, 1)
-            self.records = min(max(fitting, _FEWEST_RECORDS), _STEP_RECORDS)
-
-
-def unpack(fetches: list[Fetch], most: StepSize) -> Iterator[tuple[list[KafkaRecord], int]]:
-    """Records in portions that one step can hold, each with the offset at which the next starts."""
-    records: list[KafkaRecord] = []
-    size = 0
-    for fetch in fetches:
-        fetch.batches.reverse()
-        while fetch.batches:  # popped, since a batch keeps what it has decompressed
-            unpacked = list(fetch.batches.pop())
-            if unpacked and unpacked[0].offset < fetch.start:
-                unpacked = [record for record in unpacked if record.offset >= fetch.start]
-            while unpacked:
-                if len(records) >= most.records or size >= _STEP_BYTES:
-                    yield records, unpacked[0].offset
-                    records, size = [], 0
-                room = most.records - len(records)
-                taken, unpacked = unpacked[:room], unpacked[room:]
-                records += taken
-                size += sum([len(record.value or b"") for record in taken])
-    yield records, fetches[-1].end

@@ -1,12 +1,12 @@
 """How far a partition's commits are behind its input, in offsets and in time."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
+from tastedrift.kafka.backlog import Backlog
 from tastedrift.kafka.cluster import Cluster
 from tastedrift.kafka.feeds import Feed
-from tastedrift.kafka.fetches import KafkaRecord
 
 
 @dataclass(frozen=True)
@@ -19,10 +19,10 @@ class Portion:
     last_sent: float
 
     @classmethod
-    def of(cls, feed: Feed, records: Sequence[KafkaRecord]) -> "Portion":
-        ends = [r.timestamp for r in (*records[:1], *records[-1:])] or [0, 0]
+    def of(cls, feed: Feed, backlog: Backlog) -> "Portion":
+        ends = backlog.first_sent, backlog.last_sent
         first, last = (ms / 1_000 if ms and ms > 0 else time.time() for ms in ends)  # -1 is none
-        return cls(feed, len(records), first, last)
+        return cls(feed, backlog.taken, first, last)
 
 
 def ends_of(cluster: Cluster, feeds: list[Feed]) -> dict[Feed, int]:

@@ -12,13 +12,14 @@ from typing import Any, Literal, TypeVar
 from confluent_kafka import KafkaException
 
 from tastedrift.errors import TastedriftError
+from tastedrift.kafka.backlog import Backlog
 from tastedrift.kafka.catalog import LiveCatalog
 from tastedrift.kafka.clients import cause, is_hopeless
 from tastedrift.kafka.cluster import Cluster
 from tastedrift.kafka.disk import CorruptState, Disk
 from tastedrift.kafka.faust_internals import BatchConsumer
 from tastedrift.kafka.feeds import Feed, extent, resume
-from tastedrift.kafka.fetches import Fetch, Inbox, StepSize, unpack
+from tastedrift.kafka.fetches import Fetch, Inbox
 from tastedrift.kafka.intake import Intake
 from tastedrift.kafka.lag import Lag, Portion
 from tastedrift.kafka.processor import Processor
@@ -74,7 +75,7 @@ class Replica:
         self.active, self._inputs = bool(inputs), inputs
         self._changelog = Feed(shared.cluster.name(Topic.CHANGELOG), partition)
         self.phase: Literal["restoring", "serving", "standing by"] = "restoring"
-        self._inbox, self._step_size = Inbox(), StepSize()
+        self._inbox = Inbox()
         self.committed: dict[Feed, int] = {}
         self.progress_at = time.monotonic()
         self.trouble = ""
@@ -202,29 +203,33 @@ class Replica:
         self, processor: Processor, feed: Feed, fetches: list[Fetch], behind: bool
     ) -> _Steps:
         self._shared.catalog.catch_up(fetches[-1].arrived)
-        for records, end in unpack(fetches, self._step_size):
-            yield processor.step(feed, records, end, behind), Portion.of(feed, records)
+        backlog = Backlog(fetches)
+        while backlog:
+            step = processor.step(feed, backlog, behind)
+            yield step, Portion.of(feed, backlog)
+            processor.size.learn(len(step.results.profiles), step.size)
 
     async def _commit_next(self, steps: _Steps, committer: Committer, disk: Disk) -> bool:
         """Steps are made one at a time, and their commits overlap. False if there was none left."""
 
-        def make_and_send() -> tuple[Step | None, Portion | None, int]:
+        def make_and_send() -> tuple[Step | None, Portion | None]:
             step, portion = next(steps, (None, None))
             self._in_transaction = step is not None
-            return step, portion, committer.send(step) if step else 0
+            if step:
+                committer.send(step)
+            return step, portion
 
         shared = self._shared
         async with shared.turn:
             await shared.turn.wait_for(lambda: shared.in_flight < _IN_FLIGHT_BYTES)
-            step, portion, size = await shared.compute(make_and_send)
-            shared.in_flight += size
-        if step is None:
-            return False
-        self._step_size.learn(portion.records if portion else 0, size)
+            step, portion = await shared.compute(make_and_send)
+            if step is None:
+                return False
+            shared.in_flight += step.size
         try:
             await asyncio.to_thread(committer.commit, step, disk)
         finally:
-            shared.in_flight -= size
+            shared.in_flight -= step.size
             async with shared.turn:
                 shared.turn.notify_all()
         self._note_commit(step, portion)
@@ -250,9 +255,8 @@ class Replica:
 
 
 def _apply_changelog(disk: Disk, fetches: list[Fetch]) -> int:
-    count = 0
-    for records, end in unpack(fetches, StepSize()):
-        newest = {record.key or b"": record.value for record in records}
-        disk.write(newest.items(), end, current=end == fetches[-1].end and not fetches[-1].lag)
-        count += len(records)
-    return count
+    backlog = Backlog(fetches)
+    while backlog:
+        newest = {record.key or b"": record.value for record in backlog.take()}
+        disk.write(newest.items(), backlog.offset, current=not backlog and not fetches[-1].lag)
+    return backlog.taken

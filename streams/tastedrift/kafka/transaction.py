@@ -12,14 +12,21 @@ from tastedrift.kafka.checkpoint import CHECKPOINT_KEY, Checkpoint
 from tastedrift.kafka.clients import TIMEOUT, producer_config
 from tastedrift.kafka.cluster import Cluster
 from tastedrift.kafka.disk import Disk
+from tastedrift.kafka.feeds import Feed
+from tastedrift.kafka.fetches import KafkaRecord
 from tastedrift.kafka.registry import Registry
 from tastedrift.kafka.topics import Topic
-from tastedrift.records.dead_letters import Headers
+from tastedrift.records import limits
+from tastedrift.records.dead_letters import Headers, Origin, dead_letter
 from tastedrift.records.outputs import DriftAlert, DriftEvent, HotTopics, Profile
+from tastedrift.records.refusals import Refusal
+from tastedrift.records.summary import REFUSED
 
 Encoders = dict[Topic, Callable[[bytes], bytes]]
 
 TRANSACTION_SECONDS = 30
+_KEY_BYTES = 10_000  # a dead letter's own key; its value has the original one
+_DEAD_LETTER_BYTES = limits.MESSAGE_BYTES - _KEY_BYTES - 1_000
 _WRITTEN = (Topic.DRIFT_EVENTS, Topic.DRIFT_ALERTS, Topic.PROFILES, Topic.CHANGELOG, Topic.PROGRESS)
 
 
@@ -33,10 +40,24 @@ class Step:
     hot_topics: list[tuple[str, bytes]] = field(default_factory=list)
     word_counts: list[tuple[bytes, bytes]] = field(default_factory=list)
     moved: list[tuple[int, bytes | None, bytes | None, Headers]] = field(default_factory=list)
+    size: int = 0  # in bytes, once it is sent
 
     @property
     def counts(self) -> Counter[str]:
         return self.results.counts
+
+    def refuse(self, source: Feed, record: KafkaRecord, refusal: Refusal) -> None:
+        origin = Origin(
+            topic=source.topic,
+            partition=source.partition,
+            offset=record.offset,
+            timestamp=record.timestamp,
+        )
+        letter = dead_letter(
+            refusal, origin, record.value, record.key, record.headers, _DEAD_LETTER_BYTES
+        )
+        self.dead_letters.append((record.key and record.key[:_KEY_BYTES], letter))
+        self.counts[REFUSED + refusal.reason] += 1
 
 
 def output_encoders(cluster: Cluster) -> Encoders:
@@ -78,8 +99,8 @@ class Committer:
             self._producer.list_topics(self._names[topic], TIMEOUT)
         self._changelog_end = 0
 
-    def send(self, step: Step) -> int:
-        """Open a transaction and queue the step's records in it. Returns their size in bytes."""
+    def send(self, step: Step) -> None:
+        """Open a transaction, queue the step's records in it, and note their size."""
         self._producer.begin_transaction()
         results, produce, partition = step.results, self._producer.produce, self._partition
         size = 0
@@ -107,7 +128,7 @@ class Committer:
         published = msgspec.json.encode(step.checkpoint)
         produce(self._names[Topic.PROGRESS], published, CHECKPOINT_KEY, partition)
         produce(self._names[Topic.CHANGELOG], stored, CHECKPOINT_KEY, partition, self._delivered)
-        return size
+        step.size = size
 
     def commit(self, step: Step, disk: Disk) -> None:
         """Kafka first, so that RocksDB never holds anything uncommitted."""

@@ -19,7 +19,7 @@ from tastedrift.records.topics import Topics
 
 Ids = Annotated[tuple[Id, ...], Meta(max_length=limits.LIST_LENGTH)]
 FORGET = "forget"
-_AT_ONCE = 2_000  # so that each pass over them finds them in the processor's cache
+AT_ONCE = 2_000  # so that each pass over them finds them in the processor's cache
 
 
 class Stamp(msgspec.Struct, gc=False):
@@ -101,7 +101,7 @@ class Batch:
 
 
 def in_parts(count: int) -> Iterator[range]:
-    return (range(start, min(start + _AT_ONCE, count)) for start in range(0, count, _AT_ONCE))
+    return (range(start, min(start + AT_ONCE, count)) for start in range(0, count, AT_ONCE))
 
 
 def decode_parts(

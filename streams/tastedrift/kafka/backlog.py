@@ -1,0 +1,60 @@
+"""Fetched records, unpacked a few at a time, and how many of them one step takes."""
+
+from collections.abc import Iterator
+from itertools import chain, dropwhile, islice
+
+from tastedrift.kafka.fetches import Fetch, KafkaRecord
+from tastedrift.records.interactions import AT_ONCE
+
+STEP_RECORDS = 100_000
+_STEP_BYTES = 8 << 20
+_FEWEST_USERS = 100
+_MOST_REPEATS = 4
+
+
+class Backlog:
+    """True while there is a part to take. Even with no record there is one, to move `offset` on."""
+
+    def __init__(self, fetches: list[Fetch]) -> None:
+        self.offset, self.end = fetches[0].start, fetches[-1].end
+        """Of the first record that has not been taken, and of what follows the last."""
+        self._records = chain.from_iterable(map(_records_in, fetches))
+        self._next = list(islice(self._records, 1))
+        self.taken, self.first_sent, self.last_sent = 0, 0, 0
+
+    def __bool__(self) -> bool:
+        return self.offset < self.end
+
+    def take(self, most: int = AT_ONCE) -> list[KafkaRecord]:
+        records = [*self._next, *islice(self._records, most - 1)]
+        self._next = list(islice(self._records, 1))
+        self.offset = self._next[0].offset if self._next else self.end
+        if records:
+            self.first_sent = self.first_sent if self.taken else records[0].timestamp
+            self.taken, self.last_sent = self.taken + len(records), records[-1].timestamp
+        return records
+
+
+class StepSize:
+    """What a step writes follows its users, not its records. So it takes many records where users
+    repeat, and few where each brings a state and a profile."""
+
+    def __init__(self) -> None:
+        self._users = AT_ONCE
+
+    def room(self, records: int, users: int, held_bytes: int) -> int:
+        """How many more to take, after so many records, and so many bytes kept of them."""
+        allowed = self._users * min(records / users, _MOST_REPEATS) if users else self._users
+        if held_bytes >= _STEP_BYTES or users >= allowed:
+            return 0
+        return min(AT_ONCE, STEP_RECORDS - records, self._users)
+
+    def learn(self, users: int, bytes_written: int) -> None:
+        if users >= _FEWEST_USERS:
+            self._users = max(users * _STEP_BYTES // max(bytes_written, 1), _FEWEST_USERS)
+
+
+def _records_in(fetch: Fetch) -> Iterator[KafkaRecord]:
+    # Each batch is let go of once it is read, since it keeps what it has decompressed.
+    batches = (fetch.batches.pop(0) for _ in range(len(fetch.batches)))
+    return dropwhile(lambda record: record.offset < fetch.start, chain.from_iterable(batches))
