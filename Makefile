@@ -31,7 +31,7 @@ bench: .venv/dev peers
 	$(BIN)/python -m benchmarks.against_peers $(BENCH)
 
 peers: $(QUIX)/.venv/installed
-	@deploy/install-programs java mvn
+	@deploy/install-programs java javac mvn
 	mvn -q -B -f benchmarks/kafka-streams/pom.xml compile dependency:copy-dependencies
 
 generate: .venv/dev

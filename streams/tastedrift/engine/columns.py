@@ -181,4 +181,4 @@ def _arrange(
         if number != REFUSED:
             order[people[number].events.end] = row
             people[number].events.end += 1
-    return latest, replayed
+    return int(latest), int(replayed)
