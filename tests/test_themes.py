@@ -233,3 +233,11 @@ def test_two_workers_equal_run_and_find_the_burst_together(app, model, log, tmp_
         for one in (profile, seen[profile["user_id"]]):
             del one["themes"]["mix"], one["themes"]["interests"]  # hot topics enter these
         assert seen[profile["user_id"]] == profile
+
+
+def test_a_worker_without_a_model_says_once_that_text_gets_no_topics(app):
+    worker = app.worker().ready()
+    for count in (1, 2):
+        app.send([{"user_id": "u", "time": 1_700_000_000 + count, "text": "green tea"}])
+        app.wait_for_events(count)
+    assert worker.log.count("Text gets no topics without a model") == 1

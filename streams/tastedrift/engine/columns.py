@@ -58,6 +58,7 @@ class Columns:
         self._unread: list[Batch] = []
         self._waiting_users: set[str] = set()
         self._added = 0
+        self.reads_text = tables.reader is not None
         self.read: Read | None = None
         self.each_user: list[str] = []  # of the events that were read
         self.refused: list[tuple[int, Refusal]] = []
@@ -69,7 +70,7 @@ class Columns:
         start, self._added = self._added, self._added + len(part.events)
         if replayed:
             self._rows["replayed"][start : self._added] = replayed
-        if self._tables.reader:  # which is quickest with many texts at once
+        if self.reads_text:  # which is quickest with many texts at once
             self._unread.append(part)
             self._waiting_users.update(part.users)
         else:

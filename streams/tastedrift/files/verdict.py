@@ -34,5 +34,6 @@ def check_outcome(log: Path | str, summary: Summary, has_topics: bool, has_catal
             else _NO_CATALOG
         )
         raise TastedriftError(
-            f"no event of {log} has a topic; {way_out}; for text, use a model from `fit`"
+            f"no event of {log} has a topic; for text, pass --fit or a model from `fit`; "
+            f"or else {way_out}"
         )

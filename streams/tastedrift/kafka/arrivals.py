@@ -1,8 +1,10 @@
 """One step's interactions as they arrive: decoded, and kept, moved to their user or refused."""
 
+import logging
 import time
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -59,6 +61,13 @@ class Arrivals:
         self._held += records
         batch = self._decode(range(first, len(self._held)))
         self._hear(batch)
+        first_event = next(iter(batch.events), None)
+        if (
+            first_event
+            and first_event.text
+            and not (first_event.item_id or first_event.topics or self._columns.reads_text)
+        ):
+            _warn_of_text()
         batch = self._move_strangers(batch)
         self._columns.add(batch, any(replayed) and [replayed[at - first] for at in batch.positions])
         if not self._columns.is_waiting:
@@ -125,6 +134,13 @@ class Arrivals:
                 headers = for_moving(record.headers, *source, record.offset, record.timestamp)
                 self._step.moved.append((home, record.key, record.value, headers))
         return batch.take(staying)
+
+
+@cache
+def _warn_of_text() -> None:
+    logging.getLogger(__name__).warning(
+        "Text gets no topics without a model; `tastedrift fit` makes one for --model"
+    )
 
 
 def _envelope_bytes(record: KafkaRecord) -> int:
