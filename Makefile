@@ -5,7 +5,7 @@ SEEDS ?= 1
 BIN := .venv/bin
 QUIX := benchmarks/quix
 
-.PHONY: demo test lint kafka faults bench peers generate lock programs
+.PHONY: demo test lint kafka faults bench bench-interfaces peers generate lock programs
 
 demo: .venv/run
 	@$(BIN)/tastedrift demo
@@ -29,6 +29,10 @@ faults: .venv/dev programs
 
 bench: .venv/dev peers
 	$(BIN)/python -m benchmarks.against_peers $(BENCH)
+
+bench-interfaces: .venv/dev
+	@deploy/install-programs java mvn
+	$(BIN)/python -m benchmarks.interfaces $(BENCH)
 
 peers: $(QUIX)/.venv/installed
 	@deploy/install-programs java javac mvn

@@ -15,11 +15,21 @@ from tests.support.app import App
 from tests.support.commands import wait_for
 
 IN_BULK = {"compression.type": "lz4", "linger.ms": 50, "message.max.bytes": 10**6}
+# Deleted topics leave the disk at once, and no compaction competes with a run.
+UNDISTURBED = {"log.segment.delete.delay.ms": "0", "log.cleaner.backoff.ms": "86400000"}
+
+
+def conditions() -> str:
+    return f"{psutil.cpu_count()} cores, Python {platform.python_version()}, on {data.source()}"
+
+
+def broker_in(folder: Path) -> Broker:
+    return Broker(folder / "kafka", properties=UNDISTURBED)
 
 
 @contextmanager
 def bench(properties: dict[str, str] | None = None) -> Iterator[tuple[Broker, Path, data.Ratings]]:
-    print(f"{psutil.cpu_count()} cores, Python {platform.python_version()}, on {data.source()}")
+    print(conditions())
     with (
         tempfile.TemporaryDirectory() as name,
         Broker(Path(name, "kafka"), properties=properties) as broker,

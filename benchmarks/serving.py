@@ -74,9 +74,7 @@ def _scrape(worker: Worker, done: threading.Event) -> None:
 
 def lookups(brokers: str, folder: Path, ratings: Ratings) -> None:
     """One client asks one worker about random users, so with two, half are asked on."""
-    log = folder / "log.jsonl"
-    records = histories(ratings, USERS, REPLAYED, days=540).records
-    log.write_bytes(b"".join(value + b"\n" for _, value in records))
+    log = histories(ratings, USERS, REPLAYED, days=540).write(folder / "log.jsonl")
     for count in (1, 2):
         app = App(brokers, folder, partitions=8)
         with ExitStack() as cleanup:

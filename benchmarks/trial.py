@@ -31,7 +31,7 @@ _LOOK_SECONDS, _QUIET_SECONDS, _STUCK_SECONDS = 0.04, 1.2, 180
 Figures = dict[str, float]
 
 
-class _Moment(NamedTuple):
+class Moment(NamedTuple):
     wall: float
     cpu: float
 
@@ -39,20 +39,20 @@ class _Moment(NamedTuple):
 def trial(
     brokers: str, folder: Path, system: System, workload: Workload
 ) -> tuple[Figures, Committed]:
-    with _running(brokers, folder, system, workload) as (app, processes):
+    with running(brokers, folder, system, workload) as (app, processes):
         measured = workload.records[workload.warm_up :]
         send(app, workload.records[: workload.warm_up])
-        _finished(app, processes, _ends(app, "interactions"))
+        finished(app, processes, end_offsets(app, "interactions"))
         figures = {}
         if workload.rate:
-            began, figures = _now(processes), latencies(app, workload)
-            ends = _ends(app, "interactions")
+            began, figures = moment(processes), latencies(app, workload)
+            ends = end_offsets(app, "interactions")
         else:
-            ungated = _now(processes)
+            ungated = moment(processes)
             with _held_back(app, measured):
-                ends = _ends(app, "interactions", IsolationLevel.READ_UNCOMMITTED)
-                began = _now(processes) if system.same_job else ungated
-        ended = _finished(app, processes, ends)
+                ends = end_offsets(app, "interactions", IsolationLevel.READ_UNCOMMITTED)
+                began = moment(processes) if system.same_job else ungated
+        ended = finished(app, processes, ends)
         figures["rate"] = len(measured) / (ended.wall - began.wall)
         figures["cpu"] = 1e6 * (ended.cpu - began.cpu) / len(measured)
         figures["memory"] = sum(peak_memory(process.pid) for process in processes) / 2**20
@@ -70,7 +70,7 @@ def trial(
 
 
 @contextmanager
-def _running(
+def running(
     brokers: str, folder: Path, system: System, workload: Workload
 ) -> Iterator[tuple[App, Processes]]:
     folder.mkdir()
@@ -112,31 +112,34 @@ def _held_back(app: App, records: Sequence[tuple[bytes, bytes]]) -> Iterator[Non
     producer.commit_transaction()
 
 
-def _finished(app: App, processes: Processes, ends: dict[int, int]) -> _Moment:
+def finished(app: App, processes: Processes, ends: dict[int, int]) -> Moment:
     """When the last profile was committed, once the input is consumed and no more follow."""
-    seen, last = None, _now(processes)
+    seen, last = None, moment(processes)
     while True:
         time.sleep(_LOOK_SECONDS)
         if any(process.poll() is not None for process in processes):
             raise RuntimeError("the system has exited")
-        if (published := _ends(app, "profile-updates")) != seen:
-            seen, last = published, _now(processes)
+        if (published := end_offsets(app, "profile-updates")) != seen:
+            seen, last = published, moment(processes)
         elif (quiet := time.monotonic() - last.wall) > _STUCK_SECONDS:
             raise TimeoutError("the system commits nothing")
         elif quiet > _QUIET_SECONDS:
             offsets = consumed(app)
             done = all(offsets.get(partition, 0) >= end for partition, end in ends.items())
-            if done and _ends(app, "profile-updates", IsolationLevel.READ_UNCOMMITTED) == seen:
+            if (
+                done
+                and end_offsets(app, "profile-updates", IsolationLevel.READ_UNCOMMITTED) == seen
+            ):
                 return last
 
 
-def _now(processes: Processes) -> _Moment:
+def moment(processes: Processes) -> Moment:
     """A JVM's compiling counts as warm-up, whenever it happens."""
     spent = (cpu_seconds(process.pid) - compiling_seconds(process.pid) for process in processes)
-    return _Moment(time.monotonic(), sum(spent))
+    return Moment(time.monotonic(), sum(spent))
 
 
-def _ends(
+def end_offsets(
     app: App, topic: str, isolation: IsolationLevel = IsolationLevel.READ_COMMITTED
 ) -> dict[int, int]:
     asked = {TopicPartition(app.topic(topic), n): OffsetSpec.latest() for n in range(PARTITIONS)}

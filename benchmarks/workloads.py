@@ -6,6 +6,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from tests.support.data import Ratings
@@ -21,6 +22,10 @@ class Workload:
     warm_up: int = 0  # so many records come before the measured ones
     rate: int = 0  # measured records a second; with 0 they are one backlog
     month_end: int = 0  # with a rate: the first record of a new month
+
+    def write(self, log: Path) -> Path:
+        log.write_bytes(b"".join(value + b"\n" for _, value in self.records))
+        return log
 
 
 def histories(

@@ -1,0 +1,1 @@
+"""Each way of using tastedrift, timed as a user calls it, beside its target."""
