@@ -38,3 +38,13 @@ def app(broker, tmp_path):
     made.close()
     for worker in made.workers:
         print(worker.log)
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(content, name="log"):
+        (path := tmp_path / name).parent.mkdir(exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write

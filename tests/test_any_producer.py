@@ -82,6 +82,7 @@ def test_an_existing_topic_is_read_by_name_whatever_its_partitions(app, partitio
     (letter,) = wait_for(lambda: app.values("dead-letters"))
     assert letter["origin"]["topic"] == app.topic("clicks")
     app.send([{"item_id": "x", "topics": ["B"]}], "items", key="item_id")
+    assert "the workers' --config" in app.refusal("redrive", input_topics="")
     app.command("redrive")
     assert app.wait_for_events(101)["u0"]["events"] == 3
     assert len(app.read("clicks")) == 101

@@ -21,7 +21,7 @@ from tastedrift.records.refusals import Refusal
 from tastedrift.records.time_lists import parse_times
 from tastedrift.records.times import NO_TIME, parse_time
 from tests.formats import EVENTS
-from tests.test_files import SPELLINGS
+from tests.support.spellings import SPELLINGS
 
 NOW = 1_800_000_000_000_000
 GOOD = {"user_id": "u", "time": 1_700_000_000, "item_id": "i", "topics": ["A"], "rating": 4}

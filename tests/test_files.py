@@ -2,8 +2,6 @@
 
 import gzip
 import json
-import sys
-from datetime import UTC, datetime, timedelta
 
 import polars as pl
 import pytest
@@ -11,122 +9,19 @@ import xlsxwriter
 
 from tastedrift import Settings, TastedriftError
 from tastedrift.files import delimited, documents, sorting
-from tastedrift.files.catalog import read_catalog
 from tastedrift.files.log import read_log
-from tastedrift.records.topics import with_ancestors
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
-HEADER = ["user_id", "time", "item_id", "topics", "rating"]
-ROWS = [
-    ["007", datetime(2024, 1, 2, 9, 30, tzinfo=UTC), "01", "Café > Crème|Tea", 4.5],
-    ["7", datetime(2024, 2, 1, 0, 5, tzinfo=UTC), "12345678901234567891", "Tea", 3.0],
-    ["é", datetime(2024, 3, 25, 17, 0, tzinfo=UTC), "3", "Rock, live", None],
-]
-CLEAN = [(u, t.timestamp(), i, with_ancestors(topics), r) for u, t, i, topics, r in ROWS]
-
-
-def read(path, **named):
-    """The usable events, and the lines and reasons of the others."""
-    settings = Settings(**named)
-    log = read_log(path, settings)
-    events, refused = [], list(log.broken)
-    for rows, batch in log.batches(settings):
-        refused += log.refusals(rows, batch.refused)
-        for event, user, time in zip(batch.events, batch.users, batch.times, strict=True):
-            item = event.item_id if isinstance(event.item_id, tuple | None) else str(event.item_id)
-            events.append(
-                (user, time / 1e6, item, with_ancestors(event.topics or ()), event.rating)
-            )
-    log.close()
-    return events, sorted((line, why.reason) for _, (line, _, why) in refused)
-
-
-def table(separator=",", header=HEADER, time=datetime.isoformat, number=str, quote=False):
-    rows = [[u, time(t), i, topics, number(r) if r else ""] for u, t, i, topics, r in ROWS]
-    cells = [[f'"{c}"' if quote or separator in c else c for c in row] for row in [header, *rows]]
-    return "".join(separator.join(row) + "\n" for row in cells)
-
-
-def objects(header=HEADER, time=datetime.isoformat):
-    return [dict(zip(header, [u, time(t), *rest], strict=True)) for u, t, *rest in ROWS]
-
-
-def lines(records):
-    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
-
-
-def like(pattern):
-    return lambda moment: moment.strftime(pattern)
-
-
-def scaled(factor, form="{}"):
-    return lambda moment: form.format(int(moment.timestamp()) * factor)
-
-
-@pytest.fixture
-def save(tmp_path):
-    def write(content, name="log"):
-        (path := tmp_path / name).parent.mkdir(exist_ok=True)
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return path
-
-    return write
-
-
-SPELLINGS = {
-    "clean": table(),
-    "tabs": table("\t"),
-    "bars": table("|"),
-    "semicolons and decimal commas": table(";", number=lambda n: str(n).replace(".", ",")),
-    "all quoted": table(quote=True),
-    "mark and CRLF": "\ufeff" + table().replace("\n", "\r\n"),
-    "CR": table().replace("\n", "\r"),
-    "no last line end": table().rstrip(),
-    "titles": "sep=,\nUser report, by time\n\n" + table(),
-    "empty rows": table().replace("\n", "\n\n,,,,\n  \n"),
-    "trailing separators": table().replace("\n", ",\n"),
-    "spaces": table(";").replace(";", " ; "),
-    "header again": table() + ",".join(HEADER),
-    "null": table().replace(",\n", ",NULL\n"),
-    "header in words": table(header=["User ID", " TIME", "Item-Id", "Topics ", "Rating"]),
-    "usual names": table(header=["customer_id", "timestamp", "sku", "category", "stars"]),
-    "lists of pandas": table(";").replace("Café > Crème|Tea", "['Café > Crème', 'Tea']"),
-    "lists of NumPy": table(";").replace("Café > Crème|Tea", "['Café > Crème' 'Tea']"),
-    "lists of PostgreSQL": table(";").replace("Café > Crème|Tea", '{"Café > Crème",Tea}'),
-    "seconds": table(time=scaled(1)),
-    "seconds with a point": table(time=scaled(1, "{}.0")),
-    "seconds in thousands": table(time=scaled(1, "{:,}")),
-    "milliseconds": table(time=scaled(1_000)),
-    "nanoseconds": table(time=scaled(10**9)),
-    "no zone": table(time=like("%Y-%m-%d %H:%M:%S")),
-    "offset": table(time=lambda t: f"{t + timedelta(hours=5.5):%Y-%m-%dT%H:%M:%S}+0530"),
-    "BigQuery": table(time=like("%Y-%m-%d %H:%M:%S.%f UTC")),
-    "compact": table(time=like("%Y%m%d%H%M%S")),
-    "year with slashes": table(time=like("%Y/%m/%d %H:%M")),
-    "day first": table(time=like("%d/%m/%Y %H:%M")),
-    "dots": table(time=like("%d.%m.%y %H:%M:%S")),
-    "month first": table(time=like("%m/%d/%y %I:%M %p")),
-    "month's name": table(time=like("%b %d, %Y %H:%M")),
-    "e-mail": table(time=like("%a, %d %b %Y %H:%M:%S GMT")),
-    "date and time apart": table(
-        ";", ["user_id", "Date", "Time", *HEADER[2:]], like("%F~%R")
-    ).replace("~", ";"),
-    "JSON Lines": lines(objects()),
-    "JSON Lines with a mark": "\ufeff\r\n" + lines(objects()).replace("\n", "\r\n\r\n"),
-    "JSON with usual names": lines(objects(["userId", "Timestamp", "movieId", "genres", "rating"])),
-    "JSON with day first": lines(objects(time=like("%d/%m/%Y %H:%M"))),
-    "JSON nested": lines({"user": {"id": one.pop("user_id")}} | one for one in objects()),
-    "array": json.dumps(objects()),
-    "array indented": json.dumps(objects(), indent=2),
-    "array wrapped": json.dumps({"count": 3, "data": objects()}),
-    "objects indented": "\n".join(json.dumps(one, indent=2) for one in objects()),
-    "gzip": gzip.compress(table().encode()),
-    "zstd": zstd.compress(lines(objects()).encode()),
-}
+from tests.support.spellings import (
+    CLEAN,
+    HEADER,
+    ROWS,
+    SPELLINGS,
+    like,
+    lines,
+    objects,
+    read,
+    table,
+    zstd,
+)
 
 
 @pytest.mark.parametrize("name", SPELLINGS)
@@ -202,6 +97,10 @@ def test_a_date_far_down_the_column_settles_those_above(save, monkeypatch):
          {"time_format": "day-first"}, 1_705_104_000),
         ("user,date,topic\nu,45292.5,A", "--time-format spreadsheet",
          {"time_format": "spreadsheet"}, 1_704_110_400),
+        ("user,time,topic\n" + "u,2019,A\nu,2020,A\n" * 5 + "u,9999,A", "2019 .* a year or",
+         {"time_format": "epoch"}, 2019),
+        ('{"user_id": "u", "time": 202401, "topics": "A"}', "could be a year and month",
+         {"time_format": "epoch"}, 202_401),
         ("userId,customer_id,ts,topic\nu,v,9,A", "'userId' and 'customer_id' .* --field user_id=",
          {"fields": {"user_id": "userid"}}, 9),
         ("who,ts,topic\nu,9,A", "among 'who', 'ts', 'topic'; name it with --field user_id=",
@@ -303,74 +202,3 @@ def test_sorting_on_disk_gives_the_same_rows(save, monkeypatch, tmp_path):
     assert in_memory.equals(in_memory.sort("time", "line")) and in_memory["user"].null_count() == 40
     log.close()
     assert len(list((tmp_path / "scratch").iterdir())) == 1
-
-
-FLAGS = "|".join("0" + "1" + "0" * 6 + "1" + "0" * 10)
-PUBLIC_SETS = {
-    "MovieLens 100K": (
-        ("u.data", "5\t9\t4\t881250000\n"),
-        ("u.item", f"9|Été (1995)|01-Jan-1995||http://example.org|{FLAGS}\n".encode("latin-1")),
-    ),
-    "MovieLens 1M": (
-        ("ratings.dat", "5::9::4::881250000\n"),
-        ("movies.dat", "9::Été (1995)::Action|Drama\n".encode("latin-1")),
-    ),
-    "MovieLens latest": (
-        ("ratings.csv", "userId,movieId,rating,timestamp\n5,9,4.0,881250000\n"),
-        ("movies.csv", "movieId,title,genres\n9,Été (1995),Action|Drama\n"),
-    ),
-    "MovieTweetings": (
-        ("ratings.dat", "5::0000009::4::881250000\n"),
-        ("movies.dat", "0000009::Été (1995)::Action|Drama\n"),
-    ),
-    "RecBole": (
-        (
-            "a.inter",
-            "user_id:token\titem_id:token\trating:float\ttimestamp:float\n5\t9\t4\t881250000",
-        ),
-        (
-            "a.item",
-            "item_id:token\tmovie_title:token_seq\tclass:token_seq\n9\tÉté (1995)\tAction Drama",
-        ),
-    ),
-    "Amazon Personalize": (
-        ("a.csv", "USER_ID,ITEM_ID,TIMESTAMP,EVENT_TYPE,EVENT_VALUE\n5,9,881250000,watch,80\n"),
-        ("b.csv", "ITEM_ID,TITLE,GENRES,CREATION_TIMESTAMP\n9,Été (1995),Action|Drama,1\n"),
-    ),
-}
-
-
-@pytest.mark.parametrize("name", PUBLIC_SETS)
-def test_public_sets_are_read_as_shipped(save, name):
-    log, catalog = (save(content, file) for file, content in PUBLIC_SETS[name])
-    ((user, time, item, _, rating),), _ = read(log)
-    items = read_catalog(catalog).whole()
-    assert (user, time, rating) == ("5", 881_250_000, None if "Amazon" in name else 4)
-    assert items.catalog.topics == {item: ("Action", "Drama")}
-    assert json.loads(items.records[item])["title"] == "Été (1995)"
-
-
-@pytest.mark.parametrize(
-    ("header", "named"),
-    [
-        ("ITEM_ID,CATEGORY_L1,CATEGORY_L2", {}),
-        ("ITEM_ID,GENRES,GENRE_L2", {}),
-        ("id,Category,Sub-Category", {}),
-        ("code,aisle,shelf", {"item_fields": {"item_id": "code", "topics": "aisle > shelf"}}),
-    ],
-)
-def test_several_columns_are_the_levels_of_one_topic(save, header, named):
-    items = read_catalog(save(f"{header}\n1,Food,Tea\n2,Toys,\n3,A|B,x|y\n"), Settings(**named))
-    assert items.catalog.topics == {
-        "1": ("Food", "Food > Tea"),
-        "2": ("Toys",),
-        "3": ("A", "A > x", "B", "B > y"),
-    }
-
-
-def test_a_catalog_takes_attributes_and_another_separator(save):
-    path = save('id,tags,brand,size\n1,"A, B",Acme,\n')
-    settings = Settings(item_fields={"attributes": "brand | size"}, topic_separator=",")
-    items = read_catalog(path, settings)
-    assert items.catalog.topics == {"1": ("A", "B")}
-    assert json.loads(items.records["1"])["attributes"] == {"brand": "Acme"}

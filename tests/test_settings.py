@@ -40,3 +40,8 @@ def test_a_bad_setting_is_named(tmp_path, text, named):
 
 def test_secrets_stay_out_of_the_repr():
     assert "hunter2" not in repr(Settings(sasl_password="hunter2", ssl_key_password="hunter2"))
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(TastedriftError, match="nowhere: No such file"):
+        Settings.load(tmp_path / "nowhere")

@@ -208,6 +208,8 @@ def _refuse_unknown(names: Iterable[str], source: str) -> None:
 def _read_toml(path: Path) -> dict[str, Any]:
     try:
         values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise TastedriftError(f"{path}: {error.strerror}") from None
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise TastedriftError(f"{path} is not TOML in UTF-8: {error}") from None
     _refuse_unknown(values, f"{path}: ")

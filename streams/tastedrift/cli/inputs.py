@@ -75,12 +75,13 @@ def read_inputs(
     import gc
 
     from tastedrift.cli.display import progress
-    from tastedrift.files.catalog import read_catalog
+    from tastedrift.files.catalog import beside, read_catalog
     from tastedrift.files.log import read_log
 
     gc.disable()  # rows make no cycles, but millions of objects for the collector to search
     settings = load_settings(**given)
     items = read_catalog(catalog, settings) if catalog else None
+    settings = beside(items.catalog, settings) if items else settings
     with progress("Reading") as advance:
         rows = read_log(log, settings, advance)
     if context := click.get_current_context(silent=True):

@@ -1,8 +1,9 @@
 """A catalog's files, checked item by item."""
 
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TypeVar
 
 from tastedrift.errors import TastedriftError
 from tastedrift.files.blocks import Block, BrokenRow
@@ -13,6 +14,8 @@ from tastedrift.records.items import Catalog
 from tastedrift.records.mapping import Mapping, to_json
 from tastedrift.records.refusals import Refusal
 from tastedrift.records.settings import InputSettings
+
+_Settings = TypeVar("_Settings", bound=InputSettings)
 
 
 @dataclass
@@ -42,6 +45,11 @@ class CatalogFile:
             if is_deleted:
                 self.catalog.delete(item_id)
                 del self.records[item_id]
+
+
+def beside(catalog: Catalog, settings: _Settings) -> _Settings:
+    """The settings by which to read a log that goes with this catalog."""
+    return replace(settings, catalog_has_topics=True) if any(catalog.topics.values()) else settings
 
 
 def read_catalog(path: Path, settings: InputSettings | None = None) -> CatalogFile:

@@ -8,8 +8,9 @@ from itertools import compress
 from tastedrift.errors import TastedriftError
 from tastedrift.files.blocks import Block, BrokenRow
 from tastedrift.files.cells import read_cells
-from tastedrift.files.names import LOG, MissingField, Shape, find_mapping, usual_columns
+from tastedrift.files.names import CATALOG, LOG, MissingField, Shape, find_mapping, usual_columns
 from tastedrift.records.mapping import Mapping
+from tastedrift.records.refusals import Refusal
 from tastedrift.records.settings import InputSettings
 
 WITHIN_LINES = 50
@@ -21,13 +22,13 @@ _SMALL = re.compile(r"\s*\d{1,7}([.,]\d*)?\s*")
 class Header:
     names: list[str]
     mapping: Mapping
+    shape: Shape
 
     @classmethod
     def of(cls, names: Sequence[str], shape: Shape, settings: InputSettings) -> "Header":
         paths = [(name,) for name in names]
-        return cls(
-            list(names), find_mapping(shape, paths, settings, shape.preset_for(settings, ()))
-        )
+        mapping = find_mapping(shape, paths, settings, shape.preset_for(settings, ()))
+        return cls(list(names), mapping, shape)
 
     def block(self, lines: Sequence[int], cells: list[list[str]], broken: list[BrokenRow]) -> Block:
         """`cells` are whole columns. Empty rows and repeats of the header are left out."""
@@ -37,7 +38,14 @@ class Header:
                 first.strip() not in no_data or self._has_data([column[row] for column in cells])
                 for row, first in enumerate(cells[0])
             ]
-            lines, cells = list(compress(lines, keep)), [list(compress(c, keep)) for c in cells]
+            lines, cells = _only(keep, lines, cells)
+        if self.shape is CATALOG and (notes := _notes(cells)):
+            why = Refusal("malformed", "one cell alone, which is unlike the ids around it")
+            broken = sorted(
+                [*broken, *((lines[row], cells[0][row].encode(), why) for row in notes)],
+                key=lambda row: row[0],
+            )
+            lines, cells = _only([row not in notes for row in range(len(lines))], lines, cells)
         columns = dict(zip(self.names, cells, strict=True))
         mapping = self.mapping = self._with_true_time(columns)
         return Block(mapping, lines, lambda: read_cells(mapping, columns.get), broken)
@@ -62,6 +70,26 @@ class Header:
                         "choose with --field time=COLUMN"
                     )
         return mapping
+
+
+def _only(
+    keep: list[bool], lines: Sequence[int], cells: list[list[str]]
+) -> tuple[list[int], list[list[str]]]:
+    return list(compress(lines, keep)), [list(compress(column, keep)) for column in cells]
+
+
+def _notes(cells: list[list[str]]) -> set[int]:
+    """Rows such as `Total` or `3 rows selected`. An item needs only an id, so what tells them
+    from an item with nothing else is the kinds of characters in the other rows' ids."""
+    alone = set(range(len(cells[0])))
+    for column in cells[1:]:
+        alone = {row for row in alone if not column[row].strip()}
+    looks = {_look(cell) for row, cell in enumerate(cells[0] if alone else ()) if row not in alone}
+    return {row for row in alone if looks and _look(cells[0][row]) not in looks}
+
+
+def _look(cell: str) -> tuple[bool, ...]:
+    return tuple(any(map(kind, cell.strip())) for kind in (str.isdigit, str.isalpha, str.isspace))
 
 
 def find_header(

@@ -33,8 +33,6 @@ _DECODER = msgspec.json.Decoder(_Labelled)
 
 def read_labelled(path: Path, settings: InputSettings) -> list[tuple[str, tuple[str, ...]]]:
     """Each text that has topics, with their ancestors. A bad row raises TastedriftError."""
-    if not path.exists():
-        raise TastedriftError(f"the labelled text {path} does not exist")
     rows: list[tuple[str | None, tuple[str, ...]]] = []
     own = InputSettings(encoding=settings.encoding, topic_separator=settings.topic_separator)
     with ExitStack() as cleanup:

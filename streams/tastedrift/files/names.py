@@ -1,9 +1,12 @@
 """Which column is which field: as the settings say, or by its usual names."""
 
+import logging
 import re
+import shlex
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from tastedrift.errors import TastedriftError
@@ -70,7 +73,7 @@ LOG = Shape(
             "date createdat eventdate orderdate invoicedate purchasedate transactiondate",
         ),
         "item_id": (f"{_ITEM} itemids", _OTHER_ITEM),
-        "topics": (_TOPICS,),  # no looser names, since these replace the catalog's
+        "topics": (_TOPICS,),
         "type": ("eventtype", "type", "event eventname action"),
         "rating": ("rating", "stars"),
         "text": ("text", "query searchterm"),
@@ -109,8 +112,8 @@ def find_mapping(
     A header has `all_names`; in records, a key may yet turn up.
     """
     given = shape.given(settings)
-    written = (preset.fields if preset else {}) | given
-    sources = {name: _bound(source, names) for name, source in written.items()}
+    placed = (preset.fields if preset else {}) | given
+    sources = {name: _bound(source, names) for name, source in placed.items()}
     taken = {path for name in given for path in paths_in(sources[name])}
     free = [path for path in names if path not in taken]
     rivals = {}
@@ -131,6 +134,11 @@ def find_mapping(
             f"name it with {shape.option} {missing[0]}=COLUMN",
             len(missing),
         )
+    if shape is LOG and settings.catalog_has_topics and sources.get("item_id"):
+        guessed = rivals.get("topics", ())
+        if guessed and _key(guessed[0]) not in ("topics", "topic"):
+            del rivals["topics"]
+            _say_left_out(written("topics", sources.pop("topics"))[0])
     for name, found in rivals.items():
         spellings = {_key(path) for path in found}
         if len(found if all_names else spellings) > 1:
@@ -139,6 +147,14 @@ def find_mapping(
                 f"choose with {shape.option} {name}=COLUMN"
             )
     return Mapping({n: sources[n] for n in shape.fields if sources.get(n)}, settings, preset)
+
+
+@cache
+def _say_left_out(column: str) -> None:
+    logging.getLogger(__name__).warning(
+        "Topics come from the catalog; for the log's own, pass --field %s",
+        shlex.quote(f"topics={column}"),
+    )
 
 
 def names_in(documents: Iterable[Any], above: Path = ()) -> list[Path]:

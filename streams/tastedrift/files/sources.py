@@ -87,6 +87,8 @@ def codec(encoding: str) -> str:
 
 
 def _files_at(path: Path) -> list[Path]:
+    if path != STDIN and not path.exists():
+        raise TastedriftError(f"{path} does not exist")
     if path == STDIN or not path.is_dir():
         return [path]
     inside = [

@@ -1,6 +1,6 @@
 """How a log writes its times, as far as only the whole column can tell."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime, tzinfo
 
@@ -10,7 +10,18 @@ from tastedrift.records.mapping import Column
 from tastedrift.records.time_lists import Times, parse_times
 from tastedrift.records.times import DAY, NO_TIME, SECOND, format_time
 
-_SPREADSHEET_DAYS = (25_569 * SECOND, 73_051 * SECOND)  # 1970 to 2100, misread as seconds
+_SPREADSHEET_DAYS = range(25_569, 73_051)  # 1970 to 2100
+_YEARS = range(1900, 2100)
+_NO_DAY = "write whole dates, or for seconds pass --time-format epoch"
+_LOOKALIKES: dict[str, tuple[Callable[[int], bool], str]] = {
+    "a spreadsheet's day number": (
+        lambda number: number in _SPREADSHEET_DAYS,
+        "pass --time-format spreadsheet or epoch",
+    ),
+    "a year": (lambda number: number in _YEARS, _NO_DAY),
+    "a year and month": (lambda n: n // 100 in _YEARS and 1 <= n % 100 <= 12, _NO_DAY),
+}
+_MOST = 0.9
 _SAMPLE = 1_000
 
 
@@ -95,17 +106,19 @@ class TimeColumn:
     def _judge_numbers(self, values: Column, times: Times, lines: Sequence[int]) -> None:
         """Numbers that are dates would all be taken for moments of the 1970s."""
         filled = [value for value in values if value is not None]
-        self._is_compact = sum(bool(_from_compact(value)) for value in filled) > 0.9 * len(filled)
+        self._is_compact = sum(bool(_from_compact(value)) for value in filled) > _MOST * len(filled)
         if any(type(value) is str and "," in value for value in filled):
             values = [value.replace(",", ".") if type(value) is str else value for value in values]
             times = parse_times(values, self._zone)
         good = [row for row in range(len(values)) if times[row] != NO_TIME]
-        first, last = _SPREADSHEET_DAYS
-        if good and all(first <= times[row] < last and ":" not in str(values[row]) for row in good):
-            raise TastedriftError(
-                f"the time {values[good[0]]} at line {lines[good[0]]} could be a spreadsheet's day "
-                "number or epoch seconds; pass --time-format spreadsheet or epoch"
-            )
+        numbers = [row for row in good if ":" not in str(values[row])]
+        for kind, (fits, way_out) in _LOOKALIKES.items():
+            alike = [row for row in numbers if fits(int(times[row]) // SECOND)]
+            if len(alike) > _MOST * len(good):
+                raise TastedriftError(
+                    f"the time {values[alike[0]]} at line {lines[alike[0]]} could be {kind} "
+                    f"or epoch seconds; {way_out}"
+                )
 
 
 def _from_compact(value: object) -> str | None:

@@ -6,6 +6,7 @@ from contextlib import closing
 import orjson
 from confluent_kafka import Message, Producer, TopicPartition
 
+from tastedrift.errors import TastedriftError
 from tastedrift.kafka.clients import TIMEOUT, producer_config
 from tastedrift.kafka.cluster import Cluster
 from tastedrift.kafka.headers import for_moving, without_row
@@ -36,6 +37,8 @@ def redrive(cluster: Cluster, dry_run: bool) -> tuple[Counter[str], int]:
         for records in reader.up_to(ends):
             old = [r for r in records if (r.offset() or 0) < ends[r.partition() or 0]]
             letters = [(record, orjson.loads(record.value() or b"")) for record in old]
+            for _, letter in letters:
+                _check_origin(cluster, letter)
             whole = [
                 (record, letter)
                 for record, letter in letters
@@ -54,6 +57,17 @@ def redrive(cluster: Cluster, dry_run: bool) -> tuple[Counter[str], int]:
                 producer.send_offsets_to_transaction(reached, group, TIMEOUT)
                 producer.commit_transaction(TIMEOUT)
     return sent, left
+
+
+def _check_origin(cluster: Cluster, letter: DeadLetter) -> None:
+    """Only the settings tell a topic of interactions from one of items, and what is passed over
+    now is never sent."""
+    settings, topic = cluster.settings, letter["origin"].get("topic")
+    if topic not in (None, *map(cluster.name, Topic), *settings.input_topics, settings.items_topic):
+        raise TastedriftError(
+            f"a dead letter came from {topic}, which is neither in input_topics nor the "
+            "items_topic; pass the workers' --config"
+        )
 
 
 def _send_again(cluster: Cluster, producer: Producer, record: Message, letter: DeadLetter) -> None:

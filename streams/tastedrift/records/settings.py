@@ -46,6 +46,13 @@ class InputSettings:
         dict[ItemField, str | tuple[str, ...]],
         about('Where each field of an item is, as in `{ topics = "aisle > shelf" }`.'),
     ] = field(default_factory=dict)
+    catalog_has_topics: Annotated[
+        bool,
+        about(
+            "A log's column such as `category` is then not taken for its items' topics. "
+            "A `--catalog` with topics sets it."
+        ),
+    ] = False
     topic_separator: Annotated[
         str, about("What stands between several topics in one text. Unset: a vertical bar.")
     ] = ""
