@@ -118,7 +118,7 @@ def test_a_damaged_file_is_read_in_order_or_named(tmp_path_factory, data):
     try:
         log = read_log(path, Settings())
     except TastedriftError as error:
-        assert "damaged" in str(error)
+        assert str(error).startswith(str(path))
     else:
         times = [time for _, batch in log.batches(Settings()) for time in batch.times]
         assert times == sorted(times) and all(log.span[0] <= t <= log.span[1] for t in times)

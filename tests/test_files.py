@@ -10,6 +10,7 @@ import xlsxwriter
 from tastedrift import Settings, TastedriftError
 from tastedrift.files import delimited, documents, sorting
 from tastedrift.files.log import read_log
+from tastedrift.records.times import NO_TIME
 from tests.support.spellings import (
     CLEAN,
     HEADER,
@@ -194,11 +195,16 @@ def test_sorting_on_disk_gives_the_same_rows(save, monkeypatch, tmp_path):
     monkeypatch.setattr("tempfile.tempdir", str(save("", "scratch/keep").parent))
     records = ({"user_id": n, "time": n * 7_919 % 50 or "x", "topics": "A"} for n in range(2_000))
     path = save(lines(records))
-    in_memory = pl.concat(read_log(path, Settings()).chunks(700))
+
+    def rows_of(log):
+        slices = log.slices(700)
+        return [row for s in slices for row in zip(s.time, s.line, s.record, strict=True)]
+
+    in_memory = rows_of(read_log(path, Settings()))
     monkeypatch.setattr(sorting, "IN_MEMORY_BYTES", 20_000)
     log = read_log(path, Settings())
     assert len(list((tmp_path / "scratch").iterdir())) == 2
-    assert pl.concat(log.chunks(700)).equals(in_memory)
-    assert in_memory.equals(in_memory.sort("time", "line")) and in_memory["user"].null_count() == 40
+    assert rows_of(log) == in_memory == sorted(in_memory)
+    assert len(in_memory) == 2_000 and sum(time == NO_TIME for time, _, _ in in_memory) == 40
     log.close()
     assert len(list((tmp_path / "scratch").iterdir())) == 1

@@ -5,14 +5,12 @@ import sys
 import sysconfig
 import tomllib
 from importlib.metadata import version
-from pathlib import Path
 
 import pytest
 
 from tastedrift.kafka.faust_internals import PINNED
 from tests.support.commands import read_lines
-
-ROOT = Path(__file__).parent.parent
+from tools import ROOT
 
 
 def test_faust_and_aiokafka_are_the_versions_whose_internals_we_extend():

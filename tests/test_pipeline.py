@@ -114,6 +114,7 @@ def test_forget_writes_tombstones_and_outlasts_a_rebuild(app):
     worker = app.worker().ready()
     app.send([event("alice", f"2026-0{month}-05", "A") for month in (1, 2, 3)])
     app.wait_for_events(3)
+    assert any(b"alice" in (value or b"") for value in app.latest("state-changelog").values())
     app.send([event("alice", "2026-03-06", type="forget")])
     wait_for(lambda: app.latest("profile-updates") == {b"alice": None})
     changelog = app.latest("state-changelog")

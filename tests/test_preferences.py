@@ -231,7 +231,9 @@ def test_repeats_weightless_types_and_a_changed_item():
 @LEARNERS
 def test_a_forget_leaves_nothing(learner):
     engine = Engine(SHIRTS, learner=learner)
-    engine.process([*liking("red"), {"user_id": "u", "time": 50, "type": "forget"}])
+    engine.process(liking("red"))
+    assert any(b"red" in value for value in engine._engine.store.records.values())
+    engine.process({"user_id": "u", "time": 50, "type": "forget"})
     assert not any(b"red" in value for value in engine._engine.store.records.values())
     assert not engine.rank("u", ALL)["known_user"]
     later = liking("blue", 7, 60)

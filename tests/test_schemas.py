@@ -8,7 +8,8 @@ from jsonschema import Draft7Validator
 
 from tastedrift.demo.users import make_up
 from tests.support.commands import read_lines, tastedrift
-from tools.generate import ROOT, all_files
+from tools import ROOT
+from tools.generate import all_files
 
 
 def validator(name):

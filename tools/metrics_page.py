@@ -3,7 +3,7 @@
 import yaml
 
 from tastedrift.web.metric_list import METRICS, PREFIX, Metric
-from tools.generate import ROOT
+from tools import ROOT
 
 _PAGE = """\
 # Metrics
@@ -19,7 +19,7 @@ over the workers. No label holds a user's id. Late events are `events_total{{out
 {metrics}
 
 The usual `process_*` metrics are there too. Lag and the size of the state are asked for every
-three seconds. [The HTTP API](http.md#speed) has what all this costs.
+three seconds. [Performance](performance.md) has what all this costs.
 
 ## Rules
 

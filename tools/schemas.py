@@ -1,4 +1,4 @@
-"""schemas/: JSON Schema of each record, and the topics as AsyncAPI."""
+"""schemas/: JSON Schema of each record, the topics as AsyncAPI, and the HTTP API as OpenAPI."""
 
 import json
 from importlib.metadata import version
@@ -12,6 +12,7 @@ from tastedrift.records import outputs
 from tastedrift.records.dead_letters import DeadLetter
 from tastedrift.records.interactions import Interaction
 from tastedrift.records.items import Item
+from tastedrift.web.openapi import document
 
 RECORDS: dict[Topic, tuple[str, Any]] = {
     Topic.INTERACTIONS: ("interaction", Interaction),
@@ -27,7 +28,14 @@ _RECEIVED = (Topic.INTERACTIONS, Topic.ITEMS)
 
 def generate() -> dict[str, str]:
     files = {f"schemas/{name}.json": _json_schema(shape) for name, shape in RECORDS.values()}
-    return files | {"schemas/asyncapi.yaml": yaml.safe_dump(_asyncapi(), sort_keys=False)}
+    return files | {
+        "schemas/asyncapi.yaml": yaml.safe_dump(_asyncapi(), sort_keys=False),
+        "schemas/openapi.json": _as_json(document()),
+    }
+
+
+def _as_json(schema: Any) -> str:
+    return json.dumps(schema, indent=2, ensure_ascii=False) + "\n"
 
 
 def _json_schema(shape: Any) -> str:
@@ -39,7 +47,7 @@ def _json_schema(shape: Any) -> str:
         "oneOf": references,
         "definitions": definitions,
     }
-    return json.dumps(schema, indent=2, ensure_ascii=False) + "\n"
+    return _as_json(schema)
 
 
 def _asyncapi() -> dict[str, Any]:

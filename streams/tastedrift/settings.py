@@ -4,11 +4,11 @@ import os
 import tomllib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args, get_origin
+from typing import Annotated, Any, get_args, get_origin
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import msgspec
@@ -23,7 +23,7 @@ from tastedrift.records import limits
 from tastedrift.records.setting import Duration, about
 from tastedrift.records.settings import InputSettings
 from tastedrift.records.times import parse_duration
-from tastedrift.web_settings import WebSettings
+from tastedrift.worker_settings import ClusterSettings, WebSettings, WorkerSettings
 
 VARIABLE_PREFIX = "TASTEDRIFT_"
 
@@ -41,76 +41,6 @@ class UserSettings:
     expire_after: Annotated[
         Duration, about("Delete users idle for this long, in event time. 0 keeps them.")
     ] = 0
-
-
-@dataclass(frozen=True, kw_only=True)
-class ClusterSettings:
-    """The Kafka cluster"""
-
-    brokers: Annotated[str, about("Bootstrap servers, as `host:port,host:port`.", min_length=1)] = (
-        "127.0.0.1:9092"
-    )
-    app: Annotated[
-        str,
-        about("The consumer group, and the prefix of every topic.", pattern=r"^[\w.-]{1,200}$"),
-    ] = "tastedrift"
-    input_topics: Annotated[
-        tuple[str, ...], about("Existing topics to read as interactions too, through the mapping.")
-    ] = ()
-    items_topic: Annotated[str, about("An existing topic to read as items too.")] = ""
-    partitions: Annotated[
-        Annotated[int, msgspec.Meta(ge=1, le=4_096)] | None,
-        about("Partitions of each topic. Unset: as the topics have, or 8 for a new app."),
-    ] = None
-    replication: Annotated[
-        Annotated[int, msgspec.Meta(ge=1, le=32_767)] | None,
-        about("Replicas of new topics. Unset: 3, or one on each broker if there are fewer."),
-    ] = None
-    security_protocol: Annotated[
-        Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] | None,
-        about("Unset: `SASL_SSL` with a user name, `SSL` with a TLS file, else `PLAINTEXT`."),
-    ] = None
-    sasl_mechanism: Annotated[
-        Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"],
-        about("`PLAIN`, `SCRAM-SHA-256` or `SCRAM-SHA-512`."),
-    ] = "PLAIN"
-    sasl_username: Annotated[str, about("SASL user name.")] = ""
-    sasl_password: Annotated[str, about("SASL password.")] = field(default="", repr=False)
-    ssl_ca_file: Annotated[str, about("Authorities to trust, in PEM. Unset: the system's.")] = ""
-    ssl_certificate_file: Annotated[str, about("Client certificate, in PEM.")] = ""
-    ssl_key_file: Annotated[str, about("Its private key, in PEM.")] = ""
-    ssl_key_password: Annotated[str, about("The key's password.")] = field(default="", repr=False)
-
-
-@dataclass(frozen=True, kw_only=True)
-class WorkerSettings:
-    """The worker"""
-
-    state: Annotated[str, about("Folder of this worker's RocksDB files.", min_length=1)] = (
-        "tastedrift-state"
-    )
-    standbys: Annotated[
-        int, about("Other workers that keep a live copy of each partition.", ge=0)
-    ] = 1
-    commit_interval: Annotated[
-        Duration, about("The longest that input waits for more to join its transaction.")
-    ] = "100ms"
-    session_timeout: Annotated[
-        Duration, about("How long a dead worker keeps its partitions. Brokers demand 6s or more.")
-    ] = "8s"
-    source_idle_after: Annotated[
-        Duration, about("How long a quiet source holds back a partition's time.")
-    ] = "30s"
-    give_up_after: Annotated[
-        Duration, about("A worker that makes no progress for this long exits with the cause.")
-    ] = "2m"
-    log_level: Annotated[
-        Literal["debug", "info", "warning"],
-        about("`warning`, `info`, or `debug`, which adds what Faust and aiokafka report."),
-    ] = "info"
-    skip_lost_input: Annotated[
-        bool, about("Go on although input was deleted before it was read.")
-    ] = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -170,8 +100,8 @@ class Settings(
                 )
 
     @classmethod
-    def of(cls, values: Mapping[str, Any], source: str = "") -> "Settings":
-        _refuse_unknown(values, source)
+    def of(cls, values: Mapping[str, Any]) -> "Settings":
+        _refuse_unknown(values)
         return cls(**values)
 
     @classmethod
@@ -197,7 +127,7 @@ def _shaper_names() -> list[str]:
     return [f.name for f in fields(Settings) if get_args(f.type)[1].extra["shapes_state"]]
 
 
-def _refuse_unknown(names: Iterable[str], source: str) -> None:
+def _refuse_unknown(names: Iterable[str], source: str = "") -> None:
     known = [setting.name for setting in fields(Settings)]
     for name in names:
         if name not in known:

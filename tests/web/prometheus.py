@@ -13,7 +13,7 @@ from urllib.request import urlopen
 import yaml
 
 from deploy.kafka.broker import free_port
-from tests.web.stack import ROOT
+from tools import ROOT
 
 PROMETHEUS = ROOT / "deploy/prometheus"
 RULES = yaml.safe_load((PROMETHEUS / "rules.yml").read_text())["groups"][0]["rules"]

@@ -14,8 +14,8 @@ from pathlib import Path
 
 from deploy.kafka.broker import Broker, free_port
 from tests.support.commands import environment
+from tools import ROOT
 
-ROOT = Path(__file__).parents[2]
 SECRETS = {"TASTEDRIFT_TOKEN": "only-for-this-test", "GRAFANA_PASSWORD": "likewise"}
 
 

@@ -10,7 +10,8 @@ from urllib.request import urlopen
 from tests.support.commands import tastedrift, wait_for
 from tests.web.asking import answer
 from tests.web.prometheus import PROMETHEUS, RULES, ask, every_query
-from tests.web.stack import ROOT, SECRETS, Stack, compose_config
+from tests.web.stack import SECRETS, Stack, compose_config
+from tools import ROOT
 
 
 def test_promtool_accepts_the_configuration_and_each_rule_passes_its_test():

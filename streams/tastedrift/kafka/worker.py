@@ -1,4 +1,4 @@
-"""The worker: Faust agents feed each partition's replica, and a watchdog ends a stuck process."""
+"""The worker: Faust agents feed each partition's replica."""
 
 import asyncio
 import gc
@@ -32,16 +32,15 @@ from tastedrift.kafka.replica import Replica, Shared
 from tastedrift.kafka.sender import Sender
 from tastedrift.kafka.state_folder import StateFolder
 from tastedrift.kafka.topics import INPUTS, Topic
+from tastedrift.kafka.watchdog import Watchdog
 from tastedrift.records.interactions import decode_interactions
 from tastedrift.records.items import Catalog
 from tastedrift.records.outputs import HotTopics
-from tastedrift.records.times import SECOND, parse_duration
 from tastedrift.settings import Settings
 from tastedrift.web.metrics import Metrics
 from tastedrift.web.routes import add_routes
 from tastedrift.web.source import Health, Served, Standing
 
-_UNHEALTHY_SECONDS = 30
 _STOP_SECONDS = 15
 _MEASURE_SECONDS = 3
 _CATALOG_SECONDS = 1
@@ -99,9 +98,7 @@ class Worker:
         self._running: list[asyncio.Task[None]] = []
         self._loop = asyncio.get_running_loop()
         self._ended: asyncio.Future[BaseException | None] = self._loop.create_future()
-        self._give_up_after = parse_duration(cluster.settings.give_up_after) / SECOND
-        self._heard_at = time.monotonic()
-        self._rebalancing_since: float | None = self._heard_at
+        self._watchdog = Watchdog(cluster.settings)
         self._published: dict[Feed, int] = {}
         self._state_bytes: dict[int, int] = {}
         for topic in [*map(cluster.name, INPUTS), *cluster.named_partitions]:
@@ -125,12 +122,7 @@ class Worker:
             raise error
 
     def health(self) -> Health:
-        seconds, problem = self._longest_wait()
-        stuck = seconds > min(_UNHEALTHY_SECONDS, self._give_up_after / 2)
-        phases = {number: replica.phase for number, replica in self._replicas.items()}
-        restoring = any(r.active and r.phase != "serving" for r in self._replicas.values())
-        ready = self._rebalancing_since is None and not restoring and not stuck
-        return Health(problem if stuck else None, ready, phases)
+        return self._watchdog.health(self._replicas)
 
     def standings(self) -> dict[int, Standing]:
         sizes = self._state_bytes
@@ -160,13 +152,13 @@ class Worker:
         return partitions_of([user], self._cluster.partitions)[0]
 
     def elsewhere(self) -> dict[int, str] | None:
-        if self._rebalancing_since is not None:
+        if self._watchdog.rebalancing_since is not None:
             return None
         owners, own = self._app.owners(), {n for n, r in self._replicas.items() if r.active}
         return {n: owners.get(n, "") for n in range(self._cluster.partitions) if n not in own}
 
     async def on_revoked(self) -> None:
-        self._rebalancing_since = self._rebalancing_since or time.monotonic()
+        self._watchdog.rebalancing_since = self._watchdog.rebalancing_since or time.monotonic()
         for replica in self._replicas.values():
             replica.stop()
         if self._running:
@@ -191,7 +183,7 @@ class Worker:
         self._metrics.rebalances.inc()
         self._replicas = {p: Replica(self._shared, p, own) for p, own in inputs.items()}
         self._running = [self._spawn(replica.run()) for replica in self._replicas.values()]
-        self._rebalancing_since = None
+        self._watchdog.rebalancing_since = None
 
     async def deliver(self, feed: Feed, fetch: Fetch) -> None:
         if replica := self._replicas.get(reader_of(self._cluster, feed)):
@@ -214,21 +206,18 @@ class Worker:
     async def _watch(self) -> None:
         while True:
             await asyncio.sleep(1)
-            seconds, problem = self._longest_wait()
-            paused = any(replica.paused for replica in self._replicas.values())
-            if seconds > self._give_up_after and not paused:
-                raise TastedriftError(f"giving up after {seconds:.0f} s: {problem}")
+            self._watchdog.check(self._replicas)
             await self._publish_offsets()
 
     async def _keep_in_touch(self) -> None:
         while True:
-            await asyncio.sleep(min(5, self._give_up_after / 5))
+            await asyncio.sleep(min(5, self._watchdog.give_up_after / 5))
             with suppress(KafkaException):
                 self._cluster.check_partitions(
                     await asyncio.to_thread(self._cluster.partition_counts)
                 )
-                self._heard_at = time.monotonic()
-            if self._rebalancing_since is None:
+                self._watchdog.heard_at = time.monotonic()
+            if self._watchdog.rebalancing_since is None:
                 await asyncio.to_thread(self._folder.delete_expired, set(self._replicas))
 
     async def _measure(self) -> None:
@@ -241,15 +230,6 @@ class Worker:
                 for feed, end in (await asyncio.to_thread(ends_of, self._cluster, feeds)).items():
                     replicas[reader_of(self._cluster, feed)].lag.hear_of(feed, end)
             self._state_bytes = await asyncio.to_thread(self._folder.sizes, replicas.keys())
-
-    def _longest_wait(self) -> tuple[float, str]:
-        waits = [(self._heard_at, f"no answer from Kafka at {self._cluster.settings.brokers}")]
-        if self._rebalancing_since is not None:
-            waits.append((self._rebalancing_since, "the group's rebalance does not end"))
-        for number, replica in self._replicas.items():
-            waits.append((replica.progress_at, replica.trouble or f"partition {number} is stuck"))
-        since, problem = min(waits)
-        return time.monotonic() - since, problem
 
     async def _publish_offsets(self) -> None:
         offsets = {p: at for r in self._replicas.values() for p, at in r.committed.items()}

@@ -5,7 +5,7 @@ from hmac import compare_digest
 import orjson
 from aiohttp import web
 
-from tastedrift.web_settings import WebSettings, is_loopback
+from tastedrift.worker_settings import WebSettings, is_loopback
 
 
 def refusal(kind: type[web.HTTPError], why: str) -> web.HTTPError:
