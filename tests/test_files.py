@@ -9,6 +9,7 @@ import xlsxwriter
 
 from tastedrift import Settings, TastedriftError
 from tastedrift.files import delimited, documents, sorting
+from tastedrift.files.labelled import read_labelled
 from tastedrift.files.log import read_log
 from tastedrift.records.times import NO_TIME
 from tests.support.spellings import (
@@ -135,6 +136,7 @@ def test_doubt_stops_the_file_and_the_named_option_settles_it(
         ("user,time,topic\n1.23457E+17,9,A", "spreadsheet has rounded"),
         ("user,time,topic\nu,1.70411E+12,A", "spreadsheet has rounded"),
         ("time,time,user\n1,2,u", "could both be time"),
+        ("movieId,genres\n1,A|B|C|D", "among 'movieId', 'genres'"),
         ('[\n{"user": "u"},\n{"user" 1}]', "line 3"),
         (gzip.compress(table().encode())[:-9], "cut short"),
         (zstd.compress(table().encode())[:-9], "cut short"),
@@ -208,3 +210,9 @@ def test_sorting_on_disk_gives_the_same_rows(save, monkeypatch, tmp_path):
     assert len(in_memory) == 2_000 and sum(time == NO_TIME for time, _, _ in in_memory) == 40
     log.close()
     assert len(list((tmp_path / "scratch").iterdir())) == 1
+
+
+@pytest.mark.parametrize("content", ["", "text,topic\n", "text,topic\n,A\nHello,"])
+def test_labelled_text_with_no_example_is_named(save, content):
+    with pytest.raises(TastedriftError, match="log has no row with both"):
+        read_labelled(save(content), Settings())

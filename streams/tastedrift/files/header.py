@@ -96,16 +96,17 @@ def find_header(
     rows: Iterable[Sequence[str]], shape: Shape, settings: InputSettings
 ) -> tuple[int, Header]:
     """The first of the rows that names the required fields, and its index."""
-    nearest: tuple[tuple[int, int], MissingField] | None = None
+    nearest: tuple[tuple[int, ...], MissingField] | None = None
     best: tuple[int, Header] | None = None
     for index, row in enumerate(rows):
         if not (width := sum(bool(cell.strip()) for cell in row)):
             continue
         try:
             header = Header.of(row, shape, settings)
-        except MissingField as missing:
-            if nearest is None or (missing.count, -width) < nearest[0]:
-                nearest = (missing.count, -width), missing
+        except MissingField as error:
+            distance = (error.missing, -error.found, -width)
+            if nearest is None or distance < nearest[0]:
+                nearest = distance, error
         else:
             if len(header.mapping.sources) > 1:
                 return index, header

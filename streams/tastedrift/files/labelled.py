@@ -32,7 +32,7 @@ _DECODER = msgspec.json.Decoder(_Labelled)
 
 
 def read_labelled(path: Path, settings: InputSettings) -> list[tuple[str, tuple[str, ...]]]:
-    """Each text that has topics, with their ancestors. A bad row raises TastedriftError."""
+    """Each text that has topics, with their ancestors. A bad row, or none, is a TastedriftError."""
     rows: list[tuple[str | None, tuple[str, ...]]] = []
     own = InputSettings(encoding=settings.encoding, topic_separator=settings.topic_separator)
     with ExitStack() as cleanup:
@@ -46,7 +46,9 @@ def read_labelled(path: Path, settings: InputSettings) -> list[tuple[str, tuple[
                     raise TastedriftError(
                         "labelled text needs the columns text and topic"
                     ) from None
-    return [(text, topics) for text, topics in rows if text and topics]
+    if not (labelled := [(text, topics) for text, topics in rows if text and topics]):
+        raise TastedriftError(f"{path} has no row with both a text and a topic")
+    return labelled
 
 
 def _rows_of(block: Block) -> Iterator[tuple[str | None, tuple[str, ...]]]:

@@ -23,9 +23,9 @@ _NESTING = 3
 
 
 class MissingField(TastedriftError):
-    def __init__(self, message: str, count: int) -> None:
+    def __init__(self, message: str, missing: int, found: int) -> None:
         super().__init__(message)
-        self.count = count
+        self.missing, self.found = missing, found
 
 
 @dataclass(frozen=True)
@@ -133,6 +133,7 @@ def find_mapping(
             f"no column {what}{missing[0]}{of_preset} among {_listed(names, ', '):.300}; "
             f"name it with {shape.option} {missing[0]}=COLUMN",
             len(missing),
+            len(rivals),
         )
     if shape is LOG and settings.catalog_has_topics and sources.get("item_id"):
         guessed = rivals.get("topics", ())
