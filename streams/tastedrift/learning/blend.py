@@ -50,6 +50,9 @@ class _Windows:
         self._seen = sparse.coo_array(group_rows(window_of, self.count) @ log.topics)
         self._users = np.zeros(self.count, np.int64)
         self._users[window_of[window_of >= 0]] = log.events["user"][window_of >= 0]
+        # With many topics few windows are forecast, and the events after them need no playing.
+        needed = np.flatnonzero(window_of >= 0).max(initial=-1) + 1
+        self._events[:2] = [column[:needed] for column in self._events[:2]]
 
     def forecast(self, blend: Blend) -> Forecast:
         self._play(blend)
