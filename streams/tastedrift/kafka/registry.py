@@ -1,6 +1,8 @@
 """Avro and JSON Schema behind a schema registry, in Confluent's wire format."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from io import BytesIO
 from typing import Any
 
 import msgspec
@@ -60,11 +62,11 @@ class Registry:
 
     def to_json(self, values: Sequence[bytes | None]) -> list[bytes | Refusal | None]:
         """Values that are not in the wire format stay as they are."""
-        heads = {value[:_HEADER_BYTES] for value in values if value and is_framed(value)}
-        readers = {head: self._reader(head) for head in heads}
+        heads = [value[:_HEADER_BYTES] if value and is_framed(value) else b"" for value in values]
+        readers = {head: self._reader(head) for head in set(heads) if head}
         return [
-            _read(readers[value[:_HEADER_BYTES]], value) if value and is_framed(value) else value
-            for value in values
+            _read(readers[head], value) if head and value else value
+            for head, value in zip(heads, values, strict=True)
         ]
 
     def writer(self, topic: str, declared: Any) -> Callable[[bytes], bytes]:
@@ -74,7 +76,6 @@ class Registry:
         return self._writers[topic]
 
     def _reader(self, head: bytes) -> Callable[[bytes], bytes] | Refusal:
-        from confluent_kafka.schema_registry.avro import AvroDeserializer
         from confluent_kafka.schema_registry.json_schema import JSONDeserializer
 
         if head in self._readers:
@@ -93,11 +94,26 @@ class Registry:
                 None, None, self._client, _BY_ID | {"validate": False}, json_decode=bytes
             )
         elif schema.schema_type in (None, "AVRO"):
-            avro = AvroDeserializer(self._client, conf=_BY_ID)
+            avro = self._avro_reader(schema)
             self._readers[head] = lambda value: msgspec.json.encode(avro(value))
         else:
             return Refusal("malformed", f"schema {number} is neither Avro nor JSON Schema")
         return self._readers[head]
+
+    def _avro_reader(self, schema: Any) -> Callable[[bytes], Any]:
+        """The client's reader expands the schema anew for each value, which takes longer than
+        reading it. So that is left with whatever is not a record that stands by itself."""
+        import fastavro
+        from confluent_kafka.schema_registry.avro import AvroDeserializer
+
+        with suppress(Exception):  # the client will say what is wrong with the schema
+            parsed = fastavro.parse_schema(orjson.loads(schema.schema_str))
+            if isinstance(parsed, dict) and parsed["type"] == "record":
+                return lambda value: fastavro.schemaless_reader(
+                    BytesIO(value[_HEADER_BYTES:]), parsed, None
+                )
+        reader: Callable[[bytes], Any] = AvroDeserializer(self._client, conf=_BY_ID)
+        return reader
 
     def _new_writer(self, topic: str, declared: Any) -> Callable[[bytes], bytes]:
         from confluent_kafka.schema_registry.avro import AvroSerializer
