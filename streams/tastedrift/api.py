@@ -203,8 +203,7 @@ def _as_json(records: Records, shape_name: str, settings: Settings) -> list[byte
         from tastedrift.files import tables
 
         shape = getattr(tables, shape_name)
-        table = tables.name_columns(tables.from_frame(records), shape, settings)
-        return tables.to_records(table, shape, settings)
+        return tables.to_records(tables.from_frame(records), shape, settings)
     return [record if isinstance(record, bytes) else _encode(record) for record in records]
 
 

@@ -16,7 +16,7 @@ from tastedrift.records.mapping import Column, Columns, Mapping, to_json
 from tastedrift.records.paths import Path
 from tastedrift.records.settings import InputSettings
 
-__all__ = ["CATALOG", "LOG", "from_frame", "name_columns", "read_parquet", "to_records"]
+__all__ = ["CATALOG", "LOG", "from_frame", "read_parquet", "to_records"]
 
 _AT_ONCE = 100_000
 _TEXT = (pl.String, pl.Categorical, pl.Enum)
@@ -30,25 +30,22 @@ def from_frame(frame: Any) -> pl.DataFrame:
     for name, cells in frame.items():
         if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iuf":
             columns.append(pl.Series(str(name), cells.to_numpy(), nan_to_null=True))
+        elif cells.dtype.kind == "M" and (zone := str(cells.dt.tz or "")) in ("", "UTC"):
+            times = pl.Series(str(name), cells.to_numpy("datetime64[us]"))
+            columns.append(times.dt.replace_time_zone(zone or None))
         else:
             values = cells.astype(object).where(cells.notna(), None).tolist()
             columns.append(pl.Series(str(name), values, strict=False))
     return pl.DataFrame(columns)
 
 
-def name_columns(
-    table: pl.DataFrame, shape: Shape, settings: InputSettings | None = None
-) -> pl.DataFrame:
-    """The columns that stand for a field. Raises TastedriftError if that is in doubt."""
-    roots = _mapping(table.schema, shape, settings).roots
-    return table[[name for name in table.columns if name in roots]]
+def to_records(table: pl.DataFrame, shape: Shape, settings: InputSettings) -> list[bytes]:
+    """One JSON object for each row, so that a frame and a topic go through one decoder.
 
-
-def to_records(
-    table: pl.DataFrame, shape: Shape, settings: InputSettings | None = None
-) -> list[bytes]:
-    """One JSON object for each row, so that a frame and a topic go through one decoder."""
-    return to_json(_columns(_mapping(table.schema, shape, settings), table), len(table))
+    Raises TastedriftError if it is in doubt which column stands for a field.
+    """
+    mapping = find_mapping(shape, _names(table.schema), settings, shape.preset_for(settings, ()))
+    return to_json(_columns(mapping, table), len(table))
 
 
 def read_parquet(file: Opened, shape: Shape, settings: InputSettings) -> Iterator[Block]:
@@ -62,17 +59,12 @@ def read_parquet(file: Opened, shape: Shape, settings: InputSettings) -> Iterato
             raise TastedriftError("this preset is read from JSON; for Parquet, name the fields")
         mapping = find_mapping(shape, _names(schema), settings, preset)
         table = table.select(pl.nth(i) for i, name in enumerate(schema) if name in mapping.roots)
-        for start in range(0, table.select(pl.len()).collect().item(), _AT_ONCE):
-            rows = table.slice(start, _AT_ONCE).collect()
-            lines = range(start + 1, start + 1 + len(rows))
+        lines = range(1)
+        for rows in table.collect_batches(chunk_size=_AT_ONCE):
+            lines = range(lines.stop, lines.stop + len(rows))
             yield Block(mapping, lines, partial(_columns, mapping, rows))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise TastedriftError(f"damaged or cut short: {error!s:.200}") from None
-
-
-def _mapping(schema: pl.Schema, shape: Shape, settings: InputSettings | None) -> Mapping:
-    settings = settings or InputSettings()
-    return find_mapping(shape, _names(schema), settings, shape.preset_for(settings, ()))
 
 
 def _names(schema: Any, above: Path = ()) -> list[Path]:
@@ -84,20 +76,21 @@ def _names(schema: Any, above: Path = ()) -> list[Path]:
 
 
 def _columns(mapping: Mapping, table: pl.DataFrame) -> Columns:
+    schema = table.schema
     return read_cells(
         mapping,
-        lambda name: _values(table[name]) if name in table.schema else None,
-        lambda name: table.schema[name] in _TEXT,
+        lambda name: _values(table[name]) if name in schema else None,
+        lambda name: schema[name] in _TEXT,
     )
 
 
 def _values(column: pl.Series) -> Column:
     if column.dtype in _TEXT:
-        column = column.cast(pl.String).fill_null("")
+        column = column.cast(pl.String).fill_null("") if column.has_nulls() else column
     elif column.dtype in (pl.Date, pl.Datetime):
         column = column.dt.to_string("iso:strict")
     elif column.dtype == pl.Binary:
         return [None if cell is None else cell.decode(errors="backslashreplace") for cell in column]
-    elif column.dtype.is_float():
+    elif column.dtype.is_float() and column.is_nan().any():
         column = column.fill_nan(None)
     return column.to_list()

@@ -1,5 +1,6 @@
 """Many times at once, for less than one by one."""
 
+import re
 from array import array
 from contextlib import suppress
 from datetime import datetime, tzinfo
@@ -13,6 +14,9 @@ from tastedrift.records.times import END, EPOCH, MICROSECOND, NO_TIME, parse_tim
 
 Times = NDArray[np.int64]
 _FEW = 8
+_AS_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
+_SHAPE = re.compile(rb"(0000-00-00[T ]00:00:00(?:\.0{1,9})?)(Z|[-+]00:00)?\n")
+_WALL_EPOCH = EPOCH.replace(tzinfo=None)
 
 
 def parse_times(values: list[Any], zone: tzinfo) -> Times:
@@ -22,7 +26,7 @@ def parse_times(values: list[Any], zone: tzinfo) -> Times:
         with suppress(ValueError, TypeError, OverflowError):
             if type(values[0]) is not str:
                 times = _from_numbers(values, zone)
-            elif {text[4:5] for text in values} == {"-"}:
+            elif values[0][4:5] == "-":
                 times = _from_texts(values, zone)
             elif set(map(type, values)) == {str}:
                 times = _from_numbers(list(map(int, values)), zone)
@@ -41,12 +45,31 @@ def _from_numbers(values: list[int], zone: tzinfo) -> Times | None:
 
 
 def _from_texts(values: list[str], zone: tzinfo) -> Times | None:
-    since_epoch = [
-        ((moment if moment.tzinfo else moment.replace(tzinfo=zone)) - EPOCH) // MICROSECOND
-        for moment in map(datetime.fromisoformat, values)
-    ]
-    times = np.frombuffer(array("q", since_epoch), np.int64)
+    if (times := _from_one_shape(values, zone)) is None:
+        if {text[4:5] for text in values} != {"-"}:
+            return None
+        since_epoch = [
+            (at - EPOCH if at.tzinfo else at - _WALL_EPOCH - zone.utcoffset(at)) // MICROSECOND  # type: ignore[operator]
+            for at in map(datetime.fromisoformat, values)
+        ]
+        times = np.frombuffer(array("q", since_epoch), np.int64)
     return times if times.min() >= 0 and times.max() < END else None
+
+
+def _from_one_shape(values: list[str], zone: tzinfo) -> Times | None:
+    """Texts that differ only in their digits and have one offset, as a program writes them."""
+    lines, width = "\n".join([*values, ""]).encode(), len(values[0]) + 1
+    shapes = lines.translate(_AS_ZEROS)
+    if not (shape := _SHAPE.fullmatch(shapes[:width])) or shapes != shape[0] * len(values):
+        return None
+    rows = np.frombuffer(lines, [("wall", f"S{shape.end(1)}"), ("end", f"S{width - shape.end(1)}")])
+    # A zone with summer time has no offset for None.
+    offset = (datetime.fromisoformat(values[0]).tzinfo or zone).utcoffset(None)
+    if offset is None or (rows["end"] != rows["end"][0]).any():
+        return None
+    # Not `astype`: in a long array, an impossible date makes that crash the interpreter.
+    on_the_wall = np.array(rows["wall"].tolist(), "datetime64[us]")
+    return on_the_wall.view(np.int64) - offset // MICROSECOND
 
 
 def _parse_or_not(value: Any, zone: tzinfo) -> int:
