@@ -20,6 +20,7 @@ NODE = record(
     # A stale index is harmless: whoever follows one checks that the row holds this topic.
     open_row="i4",
     rated_row="i4",
+    blend_row="i4",
     row="i4",
     occurs="?",
 )

@@ -42,10 +42,13 @@ def count_topics(blend: Record, rules: Record, nodes: Rows, event_topics: Rows) 
     if topics.last:
         find_lifts(blend, rules, nodes, 1.0, 0.0)
     for topic in event_topics:
-        place = find(topics, topic)
+        place = nodes[topic].blend_row
+        if place >= topics.n or topics.rows[place].key != topic or is_dated(topics.rows[place]):
+            place = find(topics, topic)
         if place < 0:
             place = admit(topics, topic, limits.BLEND_TOPICS, blend.lifts[:0])
             topics.rows[place].last = 0
+        nodes[topic].blend_row = place
         row, usual = topics.rows[place], nodes[topic].usual
         if topics.last:
             short = smoothed(row.last, topics.last, usual, rules.short_prior)

@@ -39,7 +39,7 @@ STATE = record(
     # Scratch
     window=listing(TALLY, _MOST_TALLIES),
     weights=listing(WEIGHT, _MOST_TALLIES),
-    heap=listing(record(topic="i4", weight="f8", rank="f8"), _MOST_TALLIES + 1),
+    best=listing(record(topic="i4", weight="f8", rank="f8"), 3 * limits.PRIMARY_INTERESTS + 1),
     before=INTERESTS,
     now=INTERESTS,
 )

@@ -32,10 +32,11 @@ def weigh(tree: Record, rules: Record, tallies: Rows) -> None:
     largest = 0.0
     for tally in tallies:
         largest = max(largest, _implicit_index(tally))
+    of_one_event = rules.implicit_base ** (1 / largest) if len(tallies) else 0.0  # most, in a wide tree
     for i, tally in enumerate(tallies):
-        row = tree.weights.rows[i]
-        row.topic = tally.topic
-        row.weight = rules.implicit_base ** (_implicit_index(tally) / largest) * tally.weight
+        row, index = tree.weights.rows[i], _implicit_index(tally)
+        factor = of_one_event if index == 1 else rules.implicit_base ** (index / largest)
+        row.topic, row.weight = tally.topic, factor * tally.weight
     tree.weights.n = len(tallies)
 
 
@@ -51,27 +52,21 @@ def pick_primary(
     tree: Record, rules: Record, topics: TopicTree, weights: Rows, chosen: Record
 ) -> None:
     """Fill `chosen` with the heaviest topics, less the ancestors that their descendants explain."""
-    heap, total = tree.heap, 0.0
-    heap.n = len(weights)
-    for i, row in enumerate(weights):
-        entry = heap.rows[i]
-        entry.topic, entry.weight = row.topic, row.weight
-        entry.rank = np.rint(row.weight * _NINE_DECIMALS)
-        if topics.nodes[row.topic].parent == NO_PARENT:
-            total += row.weight
-    for i in range(heap.n // 2 - 1, -1, -1):
-        _sift_down(heap, topics, i)
-
-    chosen.n = 0
+    total = 0.0
+    for row in weights:
+        total += row.weight if topics.nodes[row.topic].parent == NO_PARENT else 0.0
+    best, most = tree.best, rules.primary_interests
+    chosen.n = best.n = taken = place = 0
     while True:
-        while heap.n and chosen.n < rules.primary_interests:
-            best, interest = heap.rows[0], chosen.rows[chosen.n]
-            interest.topic, interest.weight = best.topic, best.weight
-            interest.share = best.weight / max(total, best.weight)
-            chosen.n += 1
-            heap.n -= 1
-            heap.rows[0] = heap.rows[heap.n]
-            _sift_down(heap, topics, 0)
+        while taken < len(weights) and chosen.n < most:
+            if place == best.n:
+                spares = 2 * most if taken or len(weights) > 4 * most else 0  # for those dropped
+                _find_next_best(best, topics, weights, most + spares)
+                place = 0
+            interest = chosen.rows[chosen.n]
+            interest.topic, interest.weight = best.rows[place].topic, best.rows[place].weight
+            interest.share = interest.weight / max(total, interest.weight)
+            chosen.n, taken, place = chosen.n + 1, taken + 1, place + 1
         dropped = _first_explained(rules, topics, chosen)
         if dropped == chosen.n:
             return
@@ -95,22 +90,23 @@ def _first_explained(rules: Record, topics: TopicTree, chosen: Record) -> int:
 
 
 @kernel
-def _sift_down(heap: Record, topics: TopicTree, start: int) -> None:
-    rows, spare, place = heap.rows, heap.n, start
-    rows[spare] = rows[place]
-    while 2 * place + 1 < heap.n:
-        child = 2 * place + 1
-        if child + 1 < heap.n and _outranks(topics, rows[child + 1], rows[child]):
-            child += 1
-        if not _outranks(topics, rows[child], rows[spare]):
-            break
-        rows[place] = rows[child]
-        place = child
-    rows[place] = rows[spare]
+def _find_next_best(best: Record, topics: TopicTree, weights: Rows, wanted: int) -> None:
+    """Fill `best`, in order, with the heaviest of those that rank below all it held before."""
+    rows, found = best.rows, 0
+    last, ceiling = (rows[best.n - 1].topic, rows[best.n - 1].rank) if best.n else (0, np.inf)
+    for row in weights:
+        rank = np.rint(row.weight * _NINE_DECIMALS)
+        if not _outranks(topics, last, ceiling, row.topic, rank):
+            continue
+        place = found
+        while place and _outranks(topics, row.topic, rank, rows[place - 1].topic, rows[place - 1].rank):
+            rows[place] = rows[place - 1]
+            place -= 1
+        rows[place].topic, rows[place].weight, rows[place].rank = row.topic, row.weight, rank
+        found = min(found + 1, wanted)
+    best.n = found
 
 
 @kernel
-def _outranks(topics: TopicTree, first: Record, second: Record) -> bool:
-    if first.rank != second.rank:
-        return bool(first.rank > second.rank)
-    return sorts_before(topics, first.topic, second.topic)
+def _outranks(topics: TopicTree, topic: int, rank: float, other: int, other_rank: float) -> bool:
+    return bool(rank > other_rank or (rank == other_rank and sorts_before(topics, topic, other)))
