@@ -66,6 +66,10 @@ class Partition:
 
             self.word_counts = WordCounts(store, settings, themes)
 
+    @property
+    def has_topics(self) -> bool:
+        return bool(self._topics.names())
+
     def has_work(self, hold: int = NEVER) -> bool:
         """Whether a step with no events would move the partition's time, or wake anyone."""
         clock = self.header.clock

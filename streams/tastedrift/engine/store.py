@@ -54,7 +54,8 @@ class MemoryStore:
         return list(map(self.records.get, keys))
 
     def scan(self, prefix: bytes) -> Iterable[tuple[bytes, bytes]]:
-        return sorted(record for record in self.records.items() if record[0].startswith(prefix))
+        keys = sorted([key for key in self.records if key.startswith(prefix)])
+        return zip(keys, map(self.records.__getitem__, keys), strict=True)
 
     def write(self, changes: Changes) -> None:
         for key, value in changes.items():

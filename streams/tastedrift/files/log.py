@@ -89,7 +89,10 @@ class Log:
         import polars as pl
 
         for some in self.slices(rows):
-            columns = some._asdict() | {"user": decode_users(some.record)}
+            columns = some._asdict() | {
+                "record": some.record[:],
+                "user": decode_users(some.record[:]),
+            }
             frame = pl.DataFrame(columns, schema_overrides={"record": pl.Binary, "user": pl.String})
             usable = pl.when(pl.col("time") != NO_TIME)
             yield frame.select("line", "record", usable.then("user"), usable.then("time"), "file")

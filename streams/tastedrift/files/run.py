@@ -10,7 +10,7 @@ from typing import BinaryIO
 import msgspec
 
 from tastedrift.engine.local import LocalEngine
-from tastedrift.engine.store import TOPIC_NAMES, MemoryStore
+from tastedrift.engine.store import MemoryStore
 from tastedrift.files.blocks import BrokenRow
 from tastedrift.files.catalog import CatalogFile
 from tastedrift.files.log import Log
@@ -86,7 +86,7 @@ def _run(
                 hot += results.hot_topics
             refuse(log.refusals(rows, in_input_order(columns.refused)))
             on_progress((done := done + len(rows.record)) / len(log))
-        has_topics = any(engine.store.scan(TOPIC_NAMES))
+        has_topics = engine.partition.has_topics
         check_outcome(log.path, summary, has_topics, items is not None)
         refuse(items.broken if items else [])
         _write(profiles, engine.partition.all_profiles())

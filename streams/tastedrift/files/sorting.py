@@ -1,10 +1,10 @@
 """Rows put in the order of their times: in memory, or by DuckDB on disk once they are many."""
 
+import io
 import tempfile
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,26 @@ class Rows(NamedTuple):
     time: NDArray[np.int64]
     file: NDArray[np.int32]
     line: NDArray[np.int64]
-    record: list[bytes]
+    record: Sequence[bytes]
+
+
+class _Records(Sequence[bytes]):
+    """Places in one text. An object for each row would take twice the memory, and longer."""
+
+    def __init__(self, text: bytes, starts: NDArray[np.int64], ends: NDArray[np.int64]) -> None:
+        self._text, self._starts, self._ends = text, starts, ends
+
+    def __len__(self) -> int:
+        return len(self._starts)
+
+    def __iter__(self) -> Iterator[bytes]:
+        yield from self[:]
+
+    def __getitem__(self, which: Any) -> Any:
+        text, starts, ends = self._text, self._starts[which], self._ends[which]
+        if not isinstance(which, slice):
+            return text[starts:ends]
+        return [text[a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
 
 
 class Sorter:
@@ -32,7 +51,8 @@ class Sorter:
 
     def __init__(self) -> None:
         self.count = self.size = 0
-        self._held: list[Rows] = []
+        self._held: list[tuple[NDArray[Any], ...]] = []
+        self._text = io.BytesIO()
         self._spilled = 0
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
 
@@ -41,9 +61,10 @@ class Sorter:
     ) -> None:
         numbers = np.arange(lines.start, lines.stop) if isinstance(lines, range) else lines
         files = np.full(len(records), file, np.int32)
-        self._held.append(Rows(times, files, np.asarray(numbers, np.int64), records))
+        lengths = np.fromiter(map(len, records), np.int64, len(records))
+        self._held.append((times, files, np.asarray(numbers, np.int64), lengths))
         self.count += len(records)
-        self.size += sum(map(len, records)) + _ROW_OVERHEAD * len(records)
+        self.size += self._text.write(b"".join(records)) + _ROW_OVERHEAD * len(records)
         if self.size > IN_MEMORY_BYTES:
             self._spill()
 
@@ -51,19 +72,16 @@ class Sorter:
         if self._scratch:
             self._sort_on_disk(Path(self._scratch.name))
         elif self._held:
-            times, files, lines, lists = zip(*self._held, strict=True)
-            self._records = np.fromiter(chain.from_iterable(lists), object, self.count)
-            time, file, line = (np.concatenate(parts) for parts in (times, files, lines))
-            self._held = [Rows(time, file, line, [])]
-            self._order = np.argsort(self._held[0].time, kind="stable")
+            self._all_text, self._columns = self._take_held()
+            self._order = np.argsort(self._columns[0], kind="stable")
 
     def slices(self, size: int) -> Iterator[Rows]:
         for start in range(0, self.count, size):
             if self._scratch:
                 yield self._read(Path(self._scratch.name, "sorted"), start, size)
             else:
-                (time, file, line, _), which = self._held[0], self._order[start : start + size]
-                yield Rows(time[which], file[which], line[which], self._records[which].tolist())
+                which = self._order[start : start + size]
+                yield _rows(self._all_text, [column[which] for column in self._columns])
 
     def close(self) -> None:
         if self._scratch:
@@ -73,13 +91,20 @@ class Sorter:
         import polars as pl
 
         self._scratch = self._scratch or tempfile.TemporaryDirectory(prefix="tastedrift-")
-        while self._held:
-            rows = self._held.pop(0)
-            frame = pl.DataFrame(rows._asdict(), schema_overrides={"record": pl.Binary})
+        rows = _rows(*self._take_held())
+        for start in range(0, len(rows.record), _ROW_GROUP):
+            part = {name: one[start : start + _ROW_GROUP] for name, one in rows._asdict().items()}
+            frame = pl.DataFrame(part, schema_overrides={"record": pl.Binary})
             frame = frame.with_columns(row=pl.int_range(self._spilled, self._spilled + len(frame)))
             path = Path(self._scratch.name, f"{self._spilled}.part")
             frame.write_parquet(path, compression="lz4", statistics=False)
             self._spilled += len(frame)
+
+    def _take_held(self) -> tuple[bytes, list[NDArray[Any]]]:
+        time, file, line, lengths = map(np.concatenate, zip(*self._held, strict=True))
+        text, ends = self._text.getvalue(), np.cumsum(lengths)
+        self._held, self._text = [], io.BytesIO()
+        return text, [time, file, line, ends - lengths, ends]
 
     def _sort_on_disk(self, folder: Path) -> None:
         import duckdb
@@ -107,3 +132,8 @@ class Sorter:
         frame = pl.scan_parquet(path, glob=False).slice(start, size).select(Rows._fields).collect()
         time, file, line, record = frame.get_columns()
         return Rows(time.to_numpy(), file.to_numpy(), line.to_numpy(), record.to_list())
+
+
+def _rows(text: bytes, columns: list[NDArray[Any]]) -> Rows:
+    time, file, line, starts, ends = columns
+    return Rows(time, file, line, _Records(text, starts, ends))

@@ -56,7 +56,7 @@ class Replay:
         applied, topic, first = self._applied_rows(), name(Topic.INTERACTIONS), 0
         mark = self._digest.encode() + b":%d"
         for rows in log.slices(_CHUNK_ROWS):
-            records, users = rows.record, decode_users(rows.record)
+            users = decode_users(records := rows.record[:])
             distinct = set(filter(None, users))
             home_of: dict[str | None, int] = dict(
                 zip(distinct, partitions_of(distinct, len(applied)), strict=True)

@@ -32,7 +32,9 @@ def weigh(tree: Record, rules: Record, tallies: Rows) -> None:
     largest = 0.0
     for tally in tallies:
         largest = max(largest, _implicit_index(tally))
-    of_one_event = rules.implicit_base ** (1 / largest) if len(tallies) else 0.0  # most, in a wide tree
+    of_one_event = (
+        rules.implicit_base ** (1 / largest) if len(tallies) else 0.0
+    )  # most, in a wide tree
     for i, tally in enumerate(tallies):
         row, index = tree.weights.rows[i], _implicit_index(tally)
         factor = of_one_event if index == 1 else rules.implicit_base ** (index / largest)
@@ -99,7 +101,9 @@ def _find_next_best(best: Record, topics: TopicTree, weights: Rows, wanted: int)
         if not _outranks(topics, last, ceiling, row.topic, rank):
             continue
         place = found
-        while place and _outranks(topics, row.topic, rank, rows[place - 1].topic, rows[place - 1].rank):
+        while place and _outranks(
+            topics, row.topic, rank, rows[place - 1].topic, rows[place - 1].rank
+        ):
             rows[place] = rows[place - 1]
             place -= 1
         rows[place].topic, rows[place].weight, rows[place].rank = row.topic, row.weight, rank
