@@ -6,15 +6,12 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from benchmarks.measuring import bench
+from benchmarks.measuring import UNDISTURBED, bench
 from benchmarks.systems import KAFKA_STREAMS, OURS, QUIX, SYSTEMS, TWO_WORKERS
 from benchmarks.tables import Runs, tables
 from benchmarks.trial import Figures, trial
 from benchmarks.verifier import Mismatch, check_count, check_same
 from benchmarks.workloads import WORKLOADS, Workload
-
-# Deleted topics leave the disk at once, and no compaction competes with a run.
-_BROKER = {"log.segment.delete.delay.ms": "0", "log.cleaner.backoff.ms": "86400000"}
 
 
 def compare(
@@ -62,7 +59,7 @@ def _options() -> argparse.Namespace:
 def main() -> None:
     options, runs = _options(), Runs()
     gc.disable()  # a collection over millions of records would show as latency
-    with bench(_BROKER) as (broker, folder, ratings):
+    with bench(UNDISTURBED) as (broker, folder, ratings):
         for name in options.workloads:
             usual = [QUIX, KAFKA_STREAMS, *[TWO_WORKERS] * (name == "busy")]
             systems = list(dict.fromkeys([OURS, *(options.systems or usual)]))

@@ -1,9 +1,9 @@
 """The runs' figures as Markdown: each a median and range, and then the ratios beside targets."""
 
-import operator
 from collections.abc import Iterator
 from statistics import median
 
+from benchmarks.markdown import judged, markdown
 from benchmarks.systems import KAFKA_STREAMS, OURS, QUIX, TWO_WORKERS
 from benchmarks.trial import Figures
 
@@ -23,12 +23,12 @@ _PACED = {
     "worst": ("Worst across a month's close, ms", ",.0f"),
 } | {name: _BACKLOG[name] for name in ("cpu", "memory")}
 
-_HOLDS = {"≥": operator.ge, ">": operator.gt, "≤": operator.le, "<": operator.lt}
 # A workload, a figure, whose it is, whose it is divided by, and the target.
 _TARGETS = [
     ("busy", "cpu", QUIX, OURS, "≥", 5),
     ("busy", "cpu", KAFKA_STREAMS, OURS, ">", 1),
     ("busy", "cpu", TWO_WORKERS, OURS, "≤", 1.15),
+    ("busy", "disk", OURS, QUIX, "≤", 0.5),
     ("million", "cpu", QUIX, OURS, "≥", 3),
     ("million", "cpu", KAFKA_STREAMS, OURS, "≥", 1),
     ("million", "disk", OURS, QUIX, "≤", 0.5),
@@ -43,7 +43,7 @@ _TARGETS = [
 
 def tables(runs: Runs) -> str:
     made = [_figures(runs, _BACKLOG), _figures(runs, _PACED), _targets(runs)]
-    return "\n\n".join(_markdown(header, rows) for header, *rows in made if rows)
+    return "\n\n".join(markdown(header, rows) for header, *rows in made if rows)
 
 
 def _figures(runs: Runs, columns: dict[str, tuple[str, str]]) -> Iterator[list[str]]:
@@ -70,11 +70,5 @@ def _targets(runs: Runs) -> Iterator[list[str]]:
                 workload,
                 (_BACKLOG | _PACED)[figure][0],
                 " ÷ ".join(names),
-                format(value, ".2f" if other else ",.0f"),
-                f"{sign} {target:,}",
-                "yes" if _HOLDS[sign](value, target) else "no",
+                *judged(value, sign, target, ".2f" if other else ",.0f"),
             ]
-
-
-def _markdown(header: list[str], rows: list[list[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))

@@ -1,5 +1,6 @@
 """From decoded batches to the flat arrays that kernels read."""
 
+from array import array
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -146,7 +147,7 @@ class Columns:
 
 
 def _weigh(rows: Rows, events: list[Interaction], settings: Settings, levels: list[float]) -> None:
-    rows["rating"] = ratings = np.fromiter([e.rating or 0.0 for e in events], float, len(events))
+    rows["rating"] = ratings = np.frombuffer(array("d", [event.rating or 0.0 for event in events]))
     rows["weight"] = explicit_weights(settings, 5 * ratings / settings.rating_max, np.array(levels))
     if weight_of := settings.type_weights:
         rows["weight"] *= [weight_of.get(event.type or "", 1.0) for event in events]

@@ -1,6 +1,6 @@
 """Fetched records, unpacked a few at a time, and how many of them one step takes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, dropwhile, islice
 
 from tastedrift.kafka.fetches import Fetch, KafkaRecord
@@ -18,21 +18,30 @@ class Backlog:
     def __init__(self, fetches: list[Fetch]) -> None:
         self.offset, self.end = fetches[0].start, fetches[-1].end
         """Of the first record that has not been taken, and of what follows the last."""
-        self._records = chain.from_iterable(map(_records_in, fetches))
-        self._next = list(islice(self._records, 1))
+        self._fetches, self._next = fetches, list[KafkaRecord]()
+        self._records = self._rest(_read)
         self.taken, self.first_sent, self.last_sent = 0, 0, 0
 
     def __bool__(self) -> bool:
         return self.offset < self.end
 
     def take(self, most: int = AT_ONCE) -> list[KafkaRecord]:
-        records = [*self._next, *islice(self._records, most - 1)]
-        self._next = list(islice(self._records, 1))
+        try:
+            records = [*self._next, *islice(self._records, most + 1 - len(self._next))]
+        except UnicodeDecodeError:
+            self._records = self._rest(lambda fetch: fetch.read_leniently())
+            records = list(islice(self._records, most + 1))
+        self._next = [records.pop()] if len(records) > most else []
         self.offset = self._next[0].offset if self._next else self.end
         if records:
             self.first_sent = self.first_sent if self.taken else records[0].timestamp
             self.taken, self.last_sent = self.taken + len(records), records[-1].timestamp
         return records
+
+    def _rest(self, read: Callable[[Fetch], Iterable[KafkaRecord]]) -> Iterator[KafkaRecord]:
+        """A fetch holds whole batches, and so perhaps records from before its start."""
+        offset = self.offset
+        return chain.from_iterable(_from(max(f.start, offset), read(f)) for f in self._fetches)
 
 
 class StepSize:
@@ -54,7 +63,10 @@ class StepSize:
             self._users = max(users * _STEP_BYTES // max(bytes_written, 1), _FEWEST_USERS)
 
 
-def _records_in(fetch: Fetch) -> Iterator[KafkaRecord]:
+def _from(offset: int, records: Iterable[KafkaRecord]) -> Iterator[KafkaRecord]:
+    return dropwhile(lambda record: record.offset < offset, records)
+
+
+def _read(fetch: Fetch) -> Iterator[KafkaRecord]:
     # Each batch is let go of once it is read, since it keeps what it has decompressed.
-    batches = (fetch.batches.pop(0) for _ in range(len(fetch.batches)))
-    return dropwhile(lambda record: record.offset < fetch.start, chain.from_iterable(batches))
+    return chain.from_iterable(fetch.batches.pop(0) for _ in range(len(fetch.batches)))

@@ -8,6 +8,7 @@ input and waits for transaction markers (see `replica.py`).
 import asyncio
 import time
 from collections.abc import Callable, Coroutine, Iterator
+from functools import partial
 from hashlib import sha256
 from typing import Any, Protocol, TypeVar
 
@@ -20,6 +21,8 @@ from aiokafka.errors import (
     IllegalStateError,
     InconsistentGroupProtocolError,
 )
+from aiokafka.record.default_records import _DefaultRecordBatchPy
+from aiokafka.record.memory_records import MemoryRecords, _MemoryRecordsPy
 from faust.assignor import PartitionAssignor
 from faust.tables.manager import TableManager
 from faust.transport.drivers import aiokafka as driver
@@ -29,7 +32,7 @@ from tastedrift.errors import TastedriftError
 from tastedrift.kafka.clients import aiokafka_options
 from tastedrift.kafka.cluster import Cluster
 from tastedrift.kafka.feeds import Feed, reader_of
-from tastedrift.kafka.fetches import Fetch
+from tastedrift.kafka.fetches import Fetch, KafkaRecord
 from tastedrift.kafka.topics import Topic
 from tastedrift.records.times import SECOND, parse_duration
 
@@ -47,6 +50,32 @@ class Listener(Protocol):
     async def deliver(self, feed: Feed, fetch: Fetch) -> None: ...
 
     def fail(self, error: BaseException) -> None: ...
+
+
+class _KeptBytes(MemoryRecords):
+    def __init__(self, fetched: bytes) -> None:
+        super().__init__(fetched)
+        self.fetched = fetched
+
+
+class _Lenient(bytearray):
+    def __getitem__(self, at: Any) -> Any:
+        found = super().__getitem__(at)
+        return _Lenient(found) if isinstance(at, slice) else found
+
+    def decode(self, *_: Any, **__: Any) -> str:
+        return super().decode(errors="replace")
+
+
+def _read_leniently(fetched: bytes, base_offsets: set[int]) -> Iterator[KafkaRecord]:
+    """Brokers take any bytes as a header's name, and aiokafka raises unless they are UTF-8."""
+    records = _MemoryRecordsPy(fetched)
+    while records.has_next():
+        if (batch := _DefaultRecordBatchPy(records._next_slice)).base_offset in base_offsets:
+            batch._maybe_uncompress()
+            batch._buffer = _Lenient(batch._buffer)
+            yield from batch
+        records._cache_next()
 
 
 class _WholeFetches(fetcher.PartitionRecords):
@@ -71,14 +100,15 @@ class _WholeFetches(fetcher.PartitionRecords):
                 batches.append(batch)
             end = batch.next_offset
         self.next_fetch_offset = end
-        yield Fetch(start, end, batches, self._records.size_in_bytes(), time.monotonic())
+        again = partial(_read_leniently, self._records.fetched, {b.base_offset for b in batches})
+        yield Fetch(start, end, batches, again, self._records.size_in_bytes(), time.monotonic())
 
 
 class _ConsumerThread(driver.AIOKafkaConsumerThread):
     def _create_worker_consumer(self, transport: Any) -> aiokafka.AIOKafkaConsumer:
         cluster: Cluster = self.app.cluster
         session_ms = parse_duration(cluster.settings.session_timeout) // 1_000
-        fetcher.PartitionRecords = _WholeFetches
+        fetcher.PartitionRecords, fetcher.MemoryRecords = _WholeFetches, _KeptBytes
         self._assignor = self.app.assignor
         return aiokafka.AIOKafkaConsumer(
             **aiokafka_options(cluster.settings),

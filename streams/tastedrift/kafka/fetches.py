@@ -1,7 +1,7 @@
 """Fetched record batches on their way from the consumer to a partition's replica."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -31,6 +31,8 @@ class Fetch:
     start: int
     end: int
     batches: list[Iterable[KafkaRecord]]
+    read_leniently: Callable[[], Iterable[KafkaRecord]]
+    """The same records slowly, where reading `batches` raises UnicodeDecodeError."""
     size: int
     arrived: float  # monotonic
     lag: int = 0  # offsets beyond `end` that could already be read

@@ -19,7 +19,7 @@ from tastedrift.records.topics import Topics
 
 Ids = Annotated[tuple[Id, ...], Meta(max_length=limits.LIST_LENGTH)]
 FORGET = "forget"
-AT_ONCE = 2_000  # so that each pass over them finds them in the processor's cache
+AT_ONCE = 4_000  # so that each pass over them finds them in the processor's cache
 
 
 class Stamp(msgspec.Struct, gc=False):
