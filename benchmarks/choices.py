@@ -2,13 +2,13 @@
 
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.interfaces.timing import in_process, in_turns
 from tastedrift import Engine, Settings
 from tastedrift.files.catalog import read_catalog
 from tastedrift.files.log import read_log
@@ -49,13 +49,9 @@ def quality() -> None:
 
 
 def seconds(*works: Callable[[], object], repeats: int = 3) -> list[float]:
-    """The least CPU time of each, taken in turns."""
-    times = np.zeros((repeats, len(works)))
-    for repeat, which in np.ndindex(times.shape):
-        began = time.process_time()
-        works[which]()
-        times[repeat, which] = time.process_time() - began
-    return times.min(axis=0).tolist()
+    """The median CPU time of each, taken in turns."""
+    costs = in_turns({work: partial(in_process, work) for work in works}, repeats)
+    return [cost.cpu for cost in costs.values()]
 
 
 def speed(folder: Path) -> None:

@@ -5,13 +5,12 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import Any
 
-from confluent_kafka import Producer
 from confluent_kafka.admin import NewTopic
 from confluent_kafka.schema_registry import SchemaRegistryClient
 from confluent_kafka.schema_registry.avro import AvroSerializer
 from confluent_kafka.serialization import MessageField, SerializationContext
 
-from benchmarks.measuring import bench, cpu_seconds
+from benchmarks.measuring import IN_BULK, bench, cpu_seconds
 from benchmarks.workloads import Workload, histories
 from deploy.registry.apicurio import Apicurio
 from tastedrift.records.times import SECOND, format_time
@@ -56,18 +55,14 @@ def avro(url: str) -> Callable[[Event], bytes]:
 
 
 def microseconds(app: App, log: Workload, values: list[bytes], settings: dict[str, Any]) -> float:
-    topic = app.topic("theirs" if settings else "interactions")
+    topic = app.topic(name := "theirs" if settings else "interactions")
     if settings:
         app.admin.create_topics([NewTopic(topic, 8)])[topic].result()
     worker = app.worker(**settings, input_topics=[topic] if settings else []).ready()
     app.send(log.items, "items", key="item_id")
-    config = {"partitioner": "murmur2_random", "compression.type": "lz4", "linger.ms": 50}
-    producer = Producer(app.client | config | {"queue.buffering.max.messages": 0})
-    spent = []
+    records, spent = [(key, value) for (key, _), value in zip(log.records, values, strict=True)], []
     for start, end in ((0, WARM_UP), (WARM_UP, WARM_UP + EVENTS)):
-        for (key, _), value in zip(log.records[start:end], values[start:end], strict=True):
-            producer.produce(topic, value, key)
-        producer.flush()
+        app.send_pairs(records[start:end], name, IN_BULK)
         wait_for(lambda end=end: worker.metric("tastedrift_events_total") >= end, 600, interval=1)
         spent.append(cpu_seconds(worker.process.pid))
     assert not app.read("dead-letters")

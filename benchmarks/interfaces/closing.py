@@ -40,7 +40,7 @@ def month(plan: Plan) -> Table:
 
 
 def _workload(plan: Plan, users: int) -> Workload:
-    during = 2 * _RATE + users // 40
+    during = 2 * _RATE + users // 20
     before = _RATE + during // 7  # since `latencies` leaves out the first tenth
     silent = histories(plan.ratings, users, users, days=28)
     live = [

@@ -1,6 +1,5 @@
 """`Engine`, as a Python program calls it."""
 
-import time
 from functools import partial
 from typing import Any
 
@@ -8,7 +7,7 @@ import pandas as pd
 import polars as pl
 
 from benchmarks.interfaces.logs import played
-from benchmarks.interfaces.timing import Cost, Plan, Table, in_turns
+from benchmarks.interfaces.timing import Cost, Plan, Table, in_process, in_turns
 from tastedrift import Engine
 
 
@@ -21,12 +20,7 @@ def engine(plan: Plan) -> Table:
     records = frame.to_dicts()
 
     def process(calls: list[Any]) -> Cost:
-        made = Engine(catalog)
-        cpu, wall = time.process_time(), time.monotonic()
-        for given in calls:
-            if made.process(given).dead_letters:
-                raise RuntimeError("the engine has refused some events")
-        return Cost(time.process_time() - cpu, time.monotonic() - wall)
+        return in_process(partial(_feed, Engine(catalog), calls))
 
     ways = {
         ("One record", 1): records[:few],
@@ -47,3 +41,9 @@ def engine(plan: Plan) -> Table:
     for (name, size), cost in costs.items():
         each = cost.cpu / (calls := len(ways[name, size]))
         yield [name, f"{size:,}", f"{calls:,}", f"{1e3 * each:,.2f}", f"{1e6 * each / size:.1f}"]
+
+
+def _feed(engine: Engine, calls: list[Any]) -> None:
+    for given in calls:
+        if engine.process(given).dead_letters:
+            raise RuntimeError("the engine has refused some events")

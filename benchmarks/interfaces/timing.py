@@ -35,6 +35,12 @@ class Cost(NamedTuple):
     memory: float = 0  # at the peak, in MiB
 
 
+def in_process(work: Callable[[], object]) -> Cost:
+    cpu, wall = time.process_time(), time.monotonic()
+    work()
+    return Cost(time.process_time() - cpu, time.monotonic() - wall)
+
+
 def python(*arguments: object, **settings: Any) -> Cost:
     """Of one process, from its start to its end. Settings are passed as variables."""
     command, began = [sys.executable, *map(str, arguments)], time.monotonic()
