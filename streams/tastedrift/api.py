@@ -209,9 +209,10 @@ def _as_json(records: Records, shape_name: str, settings: Settings) -> list[byte
 
 def _encode(record: object) -> bytes:
     try:
-        return orjson.dumps(record, _plain, orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS)
+        text = orjson.dumps(record, _plain, orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS)
     except TypeError:
         return ascii(record).encode()  # no JSON, so it becomes a dead letter
+    return bytes(memoryview(text))  # orjson's own bytes keep kilobytes of spare room each
 
 
 def _plain(value: Any) -> object:
