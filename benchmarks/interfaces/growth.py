@@ -3,8 +3,6 @@
 from dataclasses import replace
 from functools import partial
 
-import orjson
-
 from benchmarks.interfaces.logs import MadeUp, ten_rows
 from benchmarks.interfaces.timing import Cost, Plan, Table, in_turns, run
 from benchmarks.markdown import judged
@@ -34,8 +32,9 @@ def through_worker(plan: Plan) -> Table:
     months as one backlog, after the months before them."""
 
     def per_event(log: MadeUp) -> Cost:
-        rows = log.frame().sort("time").iter_rows(named=True)
-        records = [(row["user_id"].encode(), orjson.dumps(row)) for row in rows]
+        rows = log.frame().sort("time")
+        values = rows.write_ndjson().encode().splitlines()
+        records = list(zip(map(str.encode, rows["user_id"]), values, strict=True))
         workload = Workload(log.items(), records, log.rows - 3 * log.rows // log.months)
         figures, _ = trial(broker.address, plan.folder / "run", SYSTEMS[OURS], workload)
         return Cost(figures["cpu"], 1e6 / figures["rate"])
