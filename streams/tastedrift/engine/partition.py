@@ -1,7 +1,7 @@
 """One partition's engine. The worker has one for each of its partitions; `run` has just one."""
 
 from collections.abc import Iterator
-from itertools import filterfalse, islice
+from itertools import compress, filterfalse, islice
 from typing import Any
 
 import msgspec
@@ -28,7 +28,7 @@ from tastedrift.records.outputs import HotTopics
 from tastedrift.records.times import NEVER, parse_duration
 from tastedrift.settings import Settings
 
-_WOKEN_IN_A_STEP = 4_096
+_WOKEN_IN_A_STEP = 1_024  # live events wait for a step of each of a worker's partitions
 _READ_AT_ONCE = 20_000
 
 
@@ -190,11 +190,11 @@ class Partition:
         """Run those of the users who exist, with no events."""
         if not hashes:
             return
-        stored = zip(hashes, rounds.read(keys.CURRENT, hashes), strict=True)
-        users = {hash_: user_id_in(current) for hash_, current in stored if current}
-        people = np.zeros(len(users), PERSON)
+        stored = rounds.read(keys.CURRENT, hashes)
+        hashes, current = list(compress(hashes, stored)), list(filter(None, stored))
+        people = np.zeros(len(hashes), PERSON)
         people["changed"] = changed
-        rounds.run(list(users.values()), list(users), people, NO_EVENTS, history)
+        rounds.run(list(map(user_id_in, current)), hashes, people, NO_EVENTS, history, current)
 
     def _expiry_changed(self) -> bool:
         return self.header.expire_after != self._expire_after

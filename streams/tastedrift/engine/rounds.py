@@ -4,9 +4,10 @@ import mmap
 import threading
 from array import array
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
-from typing import get_args
+from typing import cast, get_args
 
 import numpy as np
 
@@ -87,16 +88,27 @@ class Rounds:
         scratch.counts[:] = 0
 
     def run(
-        self, users: list[str], hashes: list[bytes], people: Rows, events: Events, history: bool
+        self,
+        users: list[str],
+        hashes: list[bytes],
+        people: Rows,
+        events: Events,
+        history: bool,
+        current: Sequence[bytes] = (),
     ) -> None:
-        """Without `history`, closed periods are read only for those who turn out to need them."""
+        """Without `history`, closed periods are read only for those who turn out to need them.
+
+        A caller that has just read their `current` records may pass them.
+        """
         people["hash"] = keys.short_hashes(hashes)
         older_ids = bool(np.count_nonzero(events.rows["id"]))
         for start in range(0, len(users), _PEOPLE_AT_ONCE):
             part = slice(start, start + _PEOPLE_AT_ONCE)
             names, ids, group, with_history = users[part], hashes[part], people[part], history
+            known = list(current[part])
             while True:
-                stored = self._gather(names, ids, group, with_history, older_ids)
+                stored = known or self._current(names, ids, group)
+                stored += self._older(ids, with_history, older_ids)
                 run_people(
                     scratch.out,
                     scratch.work,
@@ -116,7 +128,7 @@ class Rounds:
                 if not (left := (~group["done"]).nonzero()[0].tolist()):
                     break
                 names, ids = [names[i] for i in left], [ids[i] for i in left]
-                group, with_history = group[left], True
+                group, with_history, known = group[left], True, []
 
     def finish(self) -> Results:
         """The results, with findings in the order of their times and each user's in their own."""
@@ -130,9 +142,7 @@ class Rounds:
     def read(self, prefix: bytes, hashes: list[bytes]) -> list[bytes | None]:
         return read_through(self.results.changes, self.store, [prefix + hash_ for hash_ in hashes])
 
-    def _gather(
-        self, users: list[str], hashes: list[bytes], people: Rows, history: bool, older_ids: bool
-    ) -> list[bytes]:
+    def _current(self, users: list[str], hashes: list[bytes], people: Rows) -> list[bytes]:
         records = self.read(keys.CURRENT, hashes)
         if None in records:
             new = [row for row, record in enumerate(records) if record is None]
@@ -141,7 +151,10 @@ class Rounds:
             if self.any_forgotten:
                 marks = self.read(keys.FORGOTTEN, [hashes[row] for row in new])
                 people["not_before"][new] = [int.from_bytes(mark) if mark else 0 for mark in marks]
-        records += self.read(keys.HISTORY, hashes) if history else [None] * len(hashes) * older_ids
+        return cast(list[bytes], records)
+
+    def _older(self, hashes: list[bytes], history: bool, older_ids: bool) -> list[bytes]:
+        records = self.read(keys.HISTORY, hashes) if history else [None] * len(hashes) * older_ids
         if older_ids:
             records += self.read(keys.EVENT_IDS, hashes)
         return [record or b"" for record in records]

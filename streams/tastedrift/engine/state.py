@@ -83,6 +83,7 @@ EVENT_IDS_LAYOUT = _layout("older_ids")
 
 _USER_HEAD = int(CURRENT_LAYOUT[0].head)
 _START = struct.Struct(f"<BI{_USER_HEAD - 4}xI")
+_read_text = msgspec.json.Decoder(str).decode
 
 
 def new_user(user_id: str) -> bytes:
@@ -93,7 +94,7 @@ def new_user(user_id: str) -> bytes:
 
 def user_id_in(current: bytes) -> str:
     length = _START.unpack_from(current)[-1]
-    return msgspec.json.decode(current[_START.size : _START.size + length], type=str)
+    return _read_text(current[_START.size : _START.size + length])
 
 
 @kernel

@@ -5,7 +5,7 @@ A list holds hashes, and may be out of date: the user's own record says whether 
 
 from tastedrift.engine.store import HASH_BYTES, WAKE_LIST, Changes, Store, read_through
 
-_LONGEST = 4_096 * HASH_BYTES
+_LONGEST = 1_024 * HASH_BYTES
 _TOP_UP_BELOW = 64 * HASH_BYTES  # so that a trickle of users does not leave a record each
 
 
