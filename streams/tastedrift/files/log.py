@@ -8,7 +8,6 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tastedrift.errors import TastedriftError
 from tastedrift.files.blocks import BrokenRow
@@ -18,14 +17,11 @@ from tastedrift.files.scan import Scan
 from tastedrift.files.sorting import Rows, Sorter
 from tastedrift.files.sources import Sources
 from tastedrift.files.time_column import TimeColumn
-from tastedrift.records.interactions import Batch, decode_parts, decode_users
+from tastedrift.records.interactions import Batch, decode_parts
 from tastedrift.records.mapping import Mapping
 from tastedrift.records.refusals import Refusal
 from tastedrift.records.times import NO_TIME, from_seconds
 from tastedrift.settings import Settings
-
-if TYPE_CHECKING:
-    import polars as pl
 
 _SLICE_ROWS = 100_000
 _BATCH_BYTES = 80 << 20
@@ -83,19 +79,6 @@ class Log:
             (self.files[rows.file[at]], (int(rows.line[at]), rows.record[at], why))
             for at, why in refused
         ]
-
-    def chunks(self, rows: int) -> "Iterator[pl.DataFrame]":
-        """The slices as frames, with a `user`. A row that is not usable has no user or time."""
-        import polars as pl
-
-        for some in self.slices(rows):
-            columns = some._asdict() | {
-                "record": some.record[:],
-                "user": decode_users(some.record[:]),
-            }
-            frame = pl.DataFrame(columns, schema_overrides={"record": pl.Binary, "user": pl.String})
-            usable = pl.when(pl.col("time") != NO_TIME)
-            yield frame.select("line", "record", usable.then("user"), usable.then("time"), "file")
 
     def digest(self) -> str:
         """What a log is known by: a hash of its records in order, whatever its file is called."""
