@@ -88,7 +88,7 @@ class Engine:
             from tastedrift.files.catalog import read_catalog
 
             items = read_catalog(Path(items), self.settings).whole().records.values()
-        for index, record in enumerate(_as_json(items, "CATALOG", self.settings)):
+        for index, record in enumerate(_as_json(items, self.settings)):
             try:
                 self._engine.catalog.put(record)
             except Refusal as refusal:
@@ -98,7 +98,7 @@ class Engine:
     def process(self, interactions: Records, *, sort: bool = True) -> Outputs:
         """Apply interactions in time order or, with `sort=False`, as they come, like the worker."""
         settings = self.settings
-        records = _as_json(interactions, "LOG", settings)
+        records = _as_json(interactions, settings, self._engine.catalog)
         now = from_seconds(time.time())
         batch = decode_interactions(records, settings.zone, settings.rating_max, now)
         if sort and len(records) > 1:
@@ -177,6 +177,8 @@ class Engine:
             saved = msgspec.msgpack.decode(Path(path).read_bytes(), type=_Saved)
         except msgspec.DecodeError as error:
             raise TastedriftError(f"{path} is not a saved engine: {error}") from None
+        except OSError as error:
+            raise TastedriftError(f"{path}: {error.strerror}") from None
         engine = cls(None, settings, **named)
         catalog = engine._engine.catalog
         catalog.topics, catalog.attributes = saved.catalog, saved.attributes
@@ -194,16 +196,20 @@ class Engine:
         return outputs
 
 
-def _as_json(records: Records, shape_name: str, settings: Settings) -> list[bytes]:
+def _as_json(records: Records, settings: Settings, catalog: Catalog | None = None) -> list[bytes]:
+    """Interactions that go with a `catalog`, or else items."""
     if isinstance(records, Mapping | bytes):
         records = [records]
     elif isinstance(records, str | Path):
         raise TastedriftError("pass records or a data frame; `tastedrift run` reads log files")
     elif hasattr(records, "columns"):
-        from tastedrift.files import tables
+        from tastedrift.files.catalog import beside
+        from tastedrift.files.names import CATALOG, LOG
+        from tastedrift.files.tables import from_frame, to_records
 
-        shape = getattr(tables, shape_name)
-        return tables.to_records(tables.from_frame(records), shape, settings)
+        if catalog:
+            return to_records(from_frame(records), LOG, beside(catalog, settings))
+        return to_records(from_frame(records), CATALOG, settings)
     return [record if isinstance(record, bytes) else _encode(record) for record in records]
 
 

@@ -46,7 +46,7 @@ def command(
     import gc
 
     from tastedrift.cli.display import printable
-    from tastedrift.files.catalog import read_catalog
+    from tastedrift.files.catalog import beside, read_catalog
     from tastedrift.files.findings import describe, starting_settings
     from tastedrift.files.verdict import check_outcome
     from tastedrift.records.items import Catalog
@@ -55,6 +55,7 @@ def command(
     settings = inputs.load_settings(**given)
     items = read_catalog(catalog, settings) if catalog else None
     known = items.catalog if items else Catalog()
+    settings = beside(known, settings)
     if topic:
         from tastedrift.kafka.sample import survey_topic
 

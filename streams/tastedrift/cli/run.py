@@ -47,10 +47,10 @@ def command(out: Path, form: str, fit: bool, **given: Any) -> None:
 
     from tastedrift.cli.display import progress, show_summary, waiting
     from tastedrift.files.replace import replacing_in
-    from tastedrift.files.run import run_log
+    from tastedrift.files.run import JSON_RESULTS, run_log
 
     notes = []
-    with replacing_in(out) as folder:
+    with replacing_in(out, JSON_RESULTS) as folder:
         if fit:
             from tastedrift.learning.fit import fit_model
 

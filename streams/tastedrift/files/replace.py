@@ -1,7 +1,7 @@
 """Writing files so that a failure leaves the old ones as they were."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -9,8 +9,9 @@ from tastedrift.errors import TastedriftError
 
 
 @contextmanager
-def replacing_in(folder: Path) -> Iterator[Path]:
-    """Yields an empty folder. If all goes well, its files replace their namesakes in `folder`."""
+def replacing_in(folder: Path, outdated: Collection[str] = ()) -> Iterator[Path]:
+    """Yields an empty folder. If all goes well, its files replace their namesakes in `folder`,
+    and the `outdated` ones go even if nothing replaces them."""
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder, prefix=".unfinished-") as name:
         yield Path(name)
@@ -25,3 +26,6 @@ def replacing_in(folder: Path) -> Iterator[Path]:
                 target.mkdir(exist_ok=True)
             else:
                 path.replace(target)
+        for old in {folder / one for one in outdated}.difference(targets.values()):
+            if old.is_file():
+                old.unlink()

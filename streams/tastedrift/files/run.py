@@ -30,6 +30,7 @@ _OUTPUTS = {  # with each one's shape, and the fields that a row of its lists re
     "drift-alerts": (DriftAlert, ("id", "user_id", "time")),
     "dead-letters": (DeadLetter, ()),
 }
+JSON_RESULTS = [f"{name}.jsonl" for name in (*_OUTPUTS, "hot-topics")]
 
 
 def run_log(

@@ -1,5 +1,6 @@
 """Typed tables: data frames and Parquet."""
 
+import time
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -10,13 +11,14 @@ import polars as pl
 from tastedrift.errors import TastedriftError
 from tastedrift.files.blocks import Block
 from tastedrift.files.cells import read_cells
-from tastedrift.files.names import CATALOG, LOG, Shape, find_mapping
+from tastedrift.files.names import Shape, find_mapping
 from tastedrift.files.sources import Opened
+from tastedrift.files.time_column import TimeColumn
 from tastedrift.records.mapping import Column, Columns, Mapping, to_json
 from tastedrift.records.paths import Path
 from tastedrift.records.settings import InputSettings
-
-__all__ = ["CATALOG", "LOG", "from_frame", "read_parquet", "to_records"]
+from tastedrift.records.times import from_seconds
+from tastedrift.settings import Settings
 
 _AT_ONCE = 100_000
 _TEXT = (pl.String, pl.Categorical, pl.Enum)
@@ -39,13 +41,19 @@ def from_frame(frame: Any) -> pl.DataFrame:
     return pl.DataFrame(columns)
 
 
-def to_records(table: pl.DataFrame, shape: Shape, settings: InputSettings) -> list[bytes]:
+def to_records(table: pl.DataFrame, shape: Shape, settings: Settings) -> list[bytes]:
     """One JSON object for each row, so that a frame and a topic go through one decoder.
 
-    Raises TastedriftError if it is in doubt which column stands for a field.
+    Raises TastedriftError if it is in doubt which column stands for a field, or what a time means.
     """
     mapping = find_mapping(shape, _names(table.schema), settings, shape.preset_for(settings, ()))
-    return to_json(_columns(mapping, table), len(table))
+    columns = _columns(mapping, table)
+    if given := columns.get("time"):
+        times = TimeColumn(settings.time_format, settings.zone, from_seconds(time.time()))
+        columns["time"] = times.read(given, range(1, len(given) + 1))[0]
+        if not times.settle():
+            columns["time"] = times.read(given, range(1, len(given) + 1))[0]
+    return to_json(columns, len(table))
 
 
 def read_parquet(file: Opened, shape: Shape, settings: InputSettings) -> Iterator[Block]:

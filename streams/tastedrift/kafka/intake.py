@@ -40,7 +40,11 @@ class Received(NamedTuple):
 
     @classmethod
     def of(cls, message: Any) -> "Received":
-        return cls(message.key(), message.value(), message.timestamp()[1], message.headers() or ())
+        try:
+            headers = message.headers() or ()
+        except (SystemError, UnicodeDecodeError):  # a name that is not UTF-8
+            headers = ()
+        return cls(message.key(), message.value(), message.timestamp()[1], headers)
 
 
 @dataclass

@@ -9,8 +9,10 @@ from tastedrift.errors import TastedriftError
 from tastedrift.files.names import LOG, MissingField, find_mapping, names_in, places_of
 from tastedrift.files.survey import Survey
 from tastedrift.kafka.cluster import Cluster
+from tastedrift.kafka.headers import END_OF_LOG
 from tastedrift.kafka.intake import TIMESTAMP, Intake, Received
 from tastedrift.kafka.reading import TopicReader
+from tastedrift.kafka.topics import Topic
 from tastedrift.records.items import Catalog
 from tastedrift.records.mapping import Mapping
 from tastedrift.records.times import from_seconds
@@ -21,11 +23,14 @@ _LOOKED_AT = 2_000
 
 
 def survey_topic(topic: str, settings: Settings, catalog: Catalog) -> tuple[Survey, Mapping]:
-    """The survey's settings have the mapping that was found. `items_topic` joins the catalog."""
+    """The survey's settings have the mapping that was found. Items' topics join the catalog."""
     cluster = Cluster(settings)
-    if settings.items_topic:
-        intake = Intake(settings)
-        with closing(TopicReader(cluster, settings.items_topic)) as reader:
+    item_topics = {settings.items_topic: settings}
+    if topic == cluster.name(Topic.INTERACTIONS):
+        item_topics[cluster.name(Topic.ITEMS)] = Settings()
+    for name in filter(None, item_topics):
+        intake = Intake(item_topics[name])
+        with closing(TopicReader(cluster, name)) as reader:
             for messages in reader.to_end():
                 intake.items(list(map(Received.of, messages)), catalog)
     messages = _latest(cluster, topic)
@@ -51,6 +56,7 @@ def _latest(cluster: Cluster, topic: str) -> list[Any]:
     positions = {p: max(starts[p], ends[p] - each) for p in partitions}
     with closing(TopicReader(cluster, topic, positions)) as reader:
         messages = [message for some in reader.up_to(ends) for message in some]
+    messages = [m for m in messages if END_OF_LOG not in dict(Received.of(m).headers)]
     if not messages:
         raise TastedriftError(f"the topic {topic} has no records")
     return messages

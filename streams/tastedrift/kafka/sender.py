@@ -5,7 +5,7 @@ from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, Message, Producer
 
-from tastedrift.kafka.clients import producer_config
+from tastedrift.kafka.clients import TIMEOUT, producer_config
 from tastedrift.kafka.cluster import Cluster
 from tastedrift.kafka.topics import Topic
 
@@ -27,6 +27,7 @@ class Sender:
         }
         self._cluster = cluster
         self._producer = Producer(producer_config(cluster.settings, config))
+        self._topics: set[str] = set()
 
     def send(
         self,
@@ -40,6 +41,9 @@ class Sender:
 
     def send_each(self, topic: str, records: Iterable[tuple[bytes, Any, int, Any]]) -> None:
         """Each is a value, a key, a partition and headers."""
+        if topic not in self._topics:  # or its first record would wait up to a second
+            self._producer.list_topics(topic, TIMEOUT)
+            self._topics.add(topic)
         produce = self._producer.produce
         for value, key, partition, headers in records:
             while True:

@@ -2,6 +2,7 @@
 
 import math
 
+import msgspec
 import orjson
 
 from tastedrift.models.alerts.counts import row_of
@@ -109,7 +110,7 @@ def with_summary(figures: bytes, by_items: bool) -> bytes:
     else:
         what = "has shifted a little in several topics, with no clear rise or fall in any one"
     alert["summary"] = f"Since {alert['since'][:10]}, this user {what}."
-    return orjson.dumps(alert)
+    return msgspec.json.encode(alert)  # orjson's bytes would each keep kilobytes of spare room
 
 
 def _listed(moves: list[Move]) -> str:
