@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, dropwhile, islice
+from operator import attrgetter
 
 from tastedrift.kafka.fetches import Fetch, KafkaRecord
 from tastedrift.records.interactions import AT_ONCE
@@ -10,6 +11,8 @@ STEP_RECORDS = 100_000
 _STEP_BYTES = 8 << 20
 _FEWEST_USERS = 100
 _MOST_REPEATS = 4
+_BETWEEN_LOOKS = 64
+_value_of = attrgetter("value")
 
 
 class Backlog:
@@ -19,23 +22,35 @@ class Backlog:
         self.offset, self.end = fetches[0].start, fetches[-1].end
         """Of the first record that has not been taken, and of what follows the last."""
         self._fetches, self._next = fetches, list[KafkaRecord]()
-        self._records = self._rest(_read)
+        self._records, self._is_used_up = self._rest(_read), False
         self.taken, self.first_sent, self.last_sent = 0, 0, 0
 
     def __bool__(self) -> bool:
         return self.offset < self.end
 
     def take(self, most: int = AT_ONCE) -> list[KafkaRecord]:
+        """Fewer if they are large, since a fetch may be compressed a thousandfold."""
         try:
-            records = [*self._next, *islice(self._records, most + 1 - len(self._next))]
+            records = self._unpack(most + 1)
         except UnicodeDecodeError:
-            self._records = self._rest(lambda fetch: fetch.read_leniently())
-            records = list(islice(self._records, most + 1))
-        self._next = [records.pop()] if len(records) > most else []
+            self._records, self._next = self._rest(lambda fetch: fetch.read_leniently()), []
+            records = self._unpack(most + 1)
+        self._next = [] if self._is_used_up else [records.pop()]
         self.offset = self._next[0].offset if self._next else self.end
         if records:
             self.first_sent = self.first_sent if self.taken else records[0].timestamp
             self.taken, self.last_sent = self.taken + len(records), records[-1].timestamp
+        return records
+
+    def _unpack(self, wanted: int) -> list[KafkaRecord]:
+        records, size = list(self._next), 0
+        while len(records) < wanted and size < _STEP_BYTES:
+            asked = min(wanted - len(records), _BETWEEN_LOOKS)
+            records += (some := list(islice(self._records, asked)))
+            size += sum(map(len, filter(None, map(_value_of, some))))
+            if len(some) < asked:
+                self._is_used_up = True
+                break
         return records
 
     def _rest(self, read: Callable[[Fetch], Iterable[KafkaRecord]]) -> Iterator[KafkaRecord]:
