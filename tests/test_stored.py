@@ -58,6 +58,24 @@ def test_a_changelog_opens(folder, app):
     assert holds(profiles["ben-1"], was | {"events": was["events"] + 1})
 
 
+@pytest.mark.parametrize("folder", FORMATS, ids=lambda path: path.name)
+def test_a_newcomers_squeezed_records_open(folder):
+    engine = Engine.load(folder / "newcomer.state")
+    expected = json.loads((folder / "newcomer.json").read_text())
+    assert holds(engine.profile("new"), expected["profile"])
+    assert all(map(holds, engine.timeline("new"), expected["timeline"]))
+    assert len(engine.timeline("new")) == 2
+
+
+def test_a_record_that_is_cut_short_is_never_misread():
+    engine = Engine.load(FORMATS[-1] / "newcomer.state")
+    records = engine._engine.store.records
+    (key,) = [key for key in records if key.startswith(b"u")]
+    records[key] = records[key][:100]
+    with pytest.raises(ValueError, match="damaged"):
+        engine.profile("new")
+
+
 def test_state_that_would_be_misread_is_refused(tmp_path):
     saved = FORMATS[-1] / "engine.state"
     with pytest.raises(TastedriftError, match="timezone = 'UTC', not 'Asia/Tokyo'"):

@@ -3,7 +3,7 @@
 A stored record is the format's version, then sections. A section is its length and the bytes of
 one record of the workspace, up to its last row in use or, with none, its last byte that is not
 zero. A record that ends early leaves the rest empty, so a new model adds its sections at the end
-of a list, and older state still opens.
+of a list, and older state still opens. In a small record, all after the first section is squeezed.
 """
 
 import struct
@@ -11,6 +11,7 @@ import struct
 import msgspec
 import numpy as np
 
+from tastedrift.engine.squeezing import drop_zeros, from_differences, restore_zeros, to_differences
 from tastedrift.models import ratings
 from tastedrift.models.alerts import state as alerts
 from tastedrift.models.blend import state as blend
@@ -24,6 +25,8 @@ from tastedrift.records import limits
 
 FORMAT_VERSION = 1
 RECENT_IDS = 64
+_SQUEEZED = 128  # added to the version
+_SMALL = 1_500  # bytes. Larger records have fewer zeros, and belong to users who come often.
 
 WORKSPACE = record(
     user=USER,
@@ -42,6 +45,7 @@ WORKSPACE = record(
     preferences=preferences.STATE,
     blend=blend.STATE,
     themes=themes.STATE,
+    spare=("u1", 2 * _SMALL),  # for squeezing; it stays last
 )
 
 
@@ -100,9 +104,22 @@ def user_id_in(current: bytes) -> str:
 @kernel
 def unpack(workspace: Rows, layout: Rows, stored: Rows) -> None:
     """Load one stored record, which may be empty, into the workspace's bytes."""
-    if len(stored) and stored[0] != FORMAT_VERSION:
+    if not len(stored) or stored[0] == FORMAT_VERSION:
+        _unpack_sections(workspace, layout, stored[1:], False)
+        return
+    if stored[0] != FORMAT_VERSION + _SQUEEZED:
         raise ValueError("a user's stored record has an unknown format")
-    place = 1
+    spare, rest = workspace[-2 * _SMALL :], 5 + (_read_length(stored, 1) if len(stored) > 4 else 0)
+    length = restore_zeros(stored[rest:], spare)
+    if length < 0 or rest > len(stored):
+        raise ValueError("a user's stored record is damaged")
+    _unpack_sections(workspace, layout[:1], stored[1:rest], False)
+    _unpack_sections(workspace, layout[1:], spare[:length], True)
+
+
+@kernel
+def _unpack_sections(workspace: Rows, layout: Rows, stored: Rows, as_differences: bool) -> None:
+    place = 0
     for section in layout:
         target, length = workspace[section.start :], 0
         if place + 4 <= len(stored):
@@ -111,6 +128,8 @@ def unpack(workspace: Rows, layout: Rows, stored: Rows) -> None:
                 raise ValueError("a user's stored record is damaged")
             copy_bytes(stored[place + 4 : place + 4 + length], target)
             place += 4 + length
+        if as_differences and length > section.head:
+            from_differences(target[section.head : length], section.row)
         rest = target[length : section.head]
         for i in range(len(rest)):
             rest[i] = 0
@@ -118,6 +137,7 @@ def unpack(workspace: Rows, layout: Rows, stored: Rows) -> None:
 
 @kernel
 def pack(out: Record, workspace: Rows, layout: Rows, piece: int) -> None:
+    start = out.used
     put_byte(out, FORMAT_VERSION)
     for section in layout:
         length = section.head
@@ -128,7 +148,26 @@ def pack(out: Record, workspace: Rows, layout: Rows, piece: int) -> None:
         for shift in range(0, 32, 8):
             put_byte(out, length >> shift & 255)
         put_span(out, workspace, section.start, section.start + length)
+    if out.used - start <= _SMALL and len(layout) > 1:
+        _squeeze(out, start, layout, workspace[-2 * _SMALL :])
     end_piece(out, piece, 0)
+
+
+@kernel
+def _squeeze(out: Record, start: int, layout: Rows, spare: Rows) -> None:
+    """Rewrite the record that was just put at `start`."""
+    text = out.text[:]
+    text[start] = FORMAT_VERSION + _SQUEEZED
+    place = rest = start + 5 + _read_length(text, start + 1)
+    for section in layout[1:]:
+        length = _read_length(text, place)
+        if length > section.head:
+            to_differences(text[place + 4 + section.head : place + 4 + length], section.row)
+        place += 4 + length
+    while (out.used - rest) % 8:
+        put_byte(out, 0)
+    length, out.used = drop_zeros(text[rest : out.used], spare), rest
+    put_span(out, spare, 0, length)
 
 
 @kernel
