@@ -202,9 +202,10 @@ def test_repeats_weightless_types_and_a_changed_item():
 def test_a_forget_leaves_nothing(learner):
     engine = Engine(SHIRTS, learner=learner)
     engine.process(liking("red"))
-    assert any(b"red" in value for value in engine._engine.store.records.values())
+    records = engine._engine.store.records
+    assert b"u" in {key[:1] for key in records}
     engine.process({"user_id": "u", "time": 50, "type": "forget"})
-    assert not any(b"red" in value for value in engine._engine.store.records.values())
+    assert {key[:1] for key in records} <= {b"f", b"p", b"w"}  # a mark, the header, wake lists
     assert not engine.rank("u", ALL)["known_user"]
     later = liking("blue", 7, 60)
     outputs = Engine(SHIRTS, learner=learner).process(
