@@ -1,4 +1,4 @@
-"""What the detector costs: CPU for each event, and stored bytes for each user.
+"""What the detector costs: CPU for each event of a long-lived user.
 
 python -m benchmarks.alerts
 """
@@ -10,13 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from tastedrift.demo.users import make_up
-from tastedrift.engine import store
-from tastedrift.engine.state import CURRENT_LAYOUT, WORKSPACE
 from tastedrift.files.catalog import read_catalog
 from tastedrift.files.log import read_log
 from tastedrift.learning.fit import fit_alerts
 from tastedrift.learning.histories import Histories, read_histories
-from tastedrift.learning.player import Player
 from tastedrift.models.alerts import state
 from tastedrift.models.alerts.rehearsal import Lists, rested_evidence
 from tastedrift.models.fitted import Model
@@ -49,32 +46,12 @@ def microseconds(log: Histories, model: Model) -> float:
     return 1e6 * min(spent) / len(order)
 
 
-def stored_bytes(log: Histories, model: Model, events: int) -> float:
-    """The detector's sections of the record that is written whenever a user is touched."""
-    with tempfile.TemporaryDirectory() as folder:
-        model.write(Path(folder))
-        changes = (
-            Player(log, Settings(model=folder)).play(np.flatnonzero(log.places < events)).changes
-        )
-    first = WORKSPACE.fields["alerts"][1]
-    ours = [first <= start < first + state.STATE.itemsize for start in CURRENT_LAYOUT["start"]]
-    records = [value for key, value in changes.items() if key[:1] == store.CURRENT]
-    total = 0
-    for record in records:
-        place = 1
-        for is_ours in ours:
-            size = 4 + int.from_bytes(record[place : place + 4], "little")
-            total, place = total + size * is_ours, place + size
-    return total / len(records)
-
-
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         made, settings = make_up(Path(folder), users=200, changing=0, seed=1), Settings()
         log = read_histories(read_log(made.log, settings), read_catalog(made.catalog), settings)
     for name, model in ("no model", Model()), ("fitted", fit_alerts(log, 0)[0]):
-        sizes = ", ".join(f"{stored_bytes(log, model, n):.0f} at {n}" for n in (3, 20, 120))
-        print(f"{name}: {microseconds(log, model):.2f} µs an event; bytes by events: {sizes}")
+        print(f"{name}: {microseconds(log, model):.2f} µs an event")
 
 
 if __name__ == "__main__":

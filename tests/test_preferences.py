@@ -205,7 +205,7 @@ def test_a_forget_leaves_nothing(learner):
     records = engine._engine.store.records
     assert b"u" in {key[:1] for key in records}
     engine.process({"user_id": "u", "time": 50, "type": "forget"})
-    assert {key[:1] for key in records} <= {b"f", b"p", b"w"}  # a mark, the header, wake lists
+    assert {key[:1] for key in records} == {b"f", b"p", b"t", b"w"}  # none is a user's record
     assert not engine.rank("u", ALL)["known_user"]
     later = liking("blue", 7, 60)
     outputs = Engine(SHIRTS, learner=learner).process(
