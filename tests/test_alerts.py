@@ -134,4 +134,4 @@ def test_a_newcomers_record_holds_only_what_is_in_use():
         engine.process(daily("u", [{"topics": GENRES}] * events))
         return len(next(value for _, value in engine._engine.store.scan(b"u")))
 
-    assert size(3) < 1.1 * size(1) < size(100) / 2
+    assert size(3) < 1.1 * size(1) < size(100) - 6 * 32  # a sum and five blocks of 32 dimensions
