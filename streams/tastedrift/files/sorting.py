@@ -40,6 +40,8 @@ class _Records(Sequence[bytes]):
         text, starts, ends = self._text, self._starts[which], self._ends[which]
         if not isinstance(which, slice):
             return text[starts:ends]
+        # NumPy waits for many scattered places at once, and so brings them to the cache sooner.
+        np.frombuffer(text, np.uint8).take([starts, ends - 1], mode="clip")
         return [text[a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
 
 
