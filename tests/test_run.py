@@ -113,6 +113,9 @@ def test_a_misread_log_fails_and_leaves_the_old_results(command, tmp_path, recor
     with pytest.raises(TastedriftError, match=message):
         command("run", write_lines(tmp_path / "log", records), "--out", "out")
     assert {path.name: path.read_bytes() for path in (tmp_path / "out").iterdir()} == before
+    with pytest.raises(TastedriftError, match=message):
+        command("run", tmp_path / "log", "--out", "new")
+    assert not (tmp_path / "new").exists()
 
 
 @pytest.mark.parametrize(

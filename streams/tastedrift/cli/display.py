@@ -16,6 +16,10 @@ if TYPE_CHECKING:
     from tastedrift.learning.scores import Scores
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 @contextmanager
 def progress(label: str) -> Iterator[Callable[[float], None]]:
     """Yields a function that takes the share of the work done. Draws only on a terminal."""
@@ -114,7 +118,7 @@ def describe(record: Any) -> str:
             what = summary
         case {"primary": primary, "events": events}:
             shares = ", ".join(f"{one['topic']} {one['share']:.0%}" for one in primary)
-            what = f"{events:,} events; {shares or 'no topics'}"
+            what = f"{counted(events, 'event')}; {shares or 'no topics'}"
         case {"period": period, "topics": topics}:
             words = ", ".join(f"{one['word']} ({one['texts']:,})" for one in topics)
             return printable(f"{period}  {words or 'nothing is hot'}")

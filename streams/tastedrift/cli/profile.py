@@ -62,11 +62,11 @@ def command(
 
 
 def _show(profile: Any, alerts: list[Any], interests: Any = None) -> None:
-    from tastedrift.cli.display import printable
+    from tastedrift.cli.display import counted, printable
     from tastedrift.records.outputs import Stage
 
     name = click.style(printable(profile["user_id"]), bold=True)
-    click.echo(f"{name}: {profile['events']:,} events, the last on {profile['time'][:10]}")
+    click.echo(f"{name}: {counted(profile['events'], 'event')}, the last on {profile['time'][:10]}")
     lists = {
         "Now": profile["primary"],
         "Long term": profile["primary_long_term"],

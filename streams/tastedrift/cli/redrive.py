@@ -15,6 +15,7 @@ def command(dry_run: bool, **given: Any) -> None:
 
     Each is sent once, however often this runs. One that is refused again becomes a new dead letter.
     """
+    from tastedrift.cli.display import counted
     from tastedrift.kafka.cluster import Cluster
     from tastedrift.kafka.redrive import redrive
     from tastedrift.kafka.topics import Topic
@@ -23,7 +24,9 @@ def command(dry_run: bool, **given: Any) -> None:
     cluster = Cluster(Settings.load(**given))
     cluster.partitions = cluster.existing_partitions(Topic.DEAD_LETTERS)
     sent, left = redrive(cluster, dry_run)
-    click.echo(f"{'Would send' if dry_run else 'Sent'} {sent.total():,} dead letters again")
+    click.echo(
+        f"{'Would send' if dry_run else 'Sent'} {counted(sent.total(), 'dead letter')} again"
+    )
     for reason, count in sent.most_common():
         click.echo(f"  {count:>11,}  {reason}")
     if left:

@@ -25,7 +25,7 @@ def command(wait: bool, allow_late: bool, **given: Any) -> None:
     """
     from contextlib import closing
 
-    from tastedrift.cli.display import progress, show_summary
+    from tastedrift.cli.display import counted, progress, show_summary
     from tastedrift.kafka.checkpoint import AppProgress
     from tastedrift.kafka.cluster import Cluster
     from tastedrift.kafka.replay import Replay
@@ -39,9 +39,9 @@ def command(wait: bool, allow_late: bool, **given: Any) -> None:
         replay = Replay(cluster, app, rows, allow_late)
         with progress("Sending") as advance:
             replay.send(items, advance)
-        sent = f"Sent {len(items.records):,} items and" if items else "Sent"
+        sent = f"Sent {counted(len(items.records), 'item')} and" if items else "Sent"
         skipped = f"; {replay.skipped:,} rows were already applied" if replay.skipped else ""
-        click.echo(f"{sent} {replay.sent:,} rows to the app {settings.app}{skipped}")
+        click.echo(f"{sent} {counted(replay.sent, 'row')} to the app {settings.app}{skipped}")
         if not wait:
             click.echo(
                 "Workers will apply them; `tastedrift tail drift-events` shows what they find"

@@ -12,8 +12,7 @@ from tastedrift.errors import TastedriftError
 def replacing_in(folder: Path, outdated: Collection[str] = ()) -> Iterator[Path]:
     """Yields an empty folder. If all goes well, its files replace their namesakes in `folder`,
     and the `outdated` ones go even if nothing replaces them."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".unfinished-") as name:
+    with _made(folder), tempfile.TemporaryDirectory(dir=folder, prefix=".unfinished-") as name:
         yield Path(name)
         written = sorted(Path(name).rglob("*"))
         targets = {path: folder / path.relative_to(name) for path in written}
@@ -29,3 +28,15 @@ def replacing_in(folder: Path, outdated: Collection[str] = ()) -> Iterator[Path]
         for old in {folder / one for one in outdated}.difference(targets.values()):
             if old.is_file():
                 old.unlink()
+
+
+@contextmanager
+def _made(folder: Path) -> Iterator[None]:
+    """A folder that is made here goes again if it stays empty."""
+    is_new = not folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        yield
+    finally:
+        if is_new and not any(folder.iterdir()):
+            folder.rmdir()
