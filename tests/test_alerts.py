@@ -132,6 +132,11 @@ def test_a_newcomers_record_holds_only_what_is_in_use():
     def size(events):
         engine = Engine(period="transaction", period_size=1_000)
         engine.process(daily("u", [{"topics": GENRES}] * events))
-        return len(next(value for _, value in engine._engine.store.scan(b"u")))
+        stored = next(value for _, value in engine._engine.store.scan(b"u"))
+        assert stored[0] & 128  # squeezed, which would hide rows of zeros; so count them back in
+        place = unsqueezed = 5 + int.from_bytes(stored[1:5], "little")
+        while place < len(stored):
+            place, unsqueezed = place + 1 + stored[place].bit_count(), unsqueezed + 8
+        return unsqueezed
 
-    assert size(3) < 1.1 * size(1) < size(100) - 6 * 32  # a sum and five blocks of 32 dimensions
+    assert size(1) == size(3) < size(100) - 400
